@@ -1,0 +1,98 @@
+"""Losses, in the shape that the checks and the solvers share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..data.dataset import Array
+from ..data.rational import Number, zeros
+
+
+@dataclass(frozen=True, eq=False)
+class Box:
+    """loss(r) = max over lower ≤ u ≤ upper of u·r − curvature·u²/2, at r = target − f.
+
+    The hinge (u = αy), Huber, absolute, squared and huberised losses all have this shape. An
+    unbounded side is marked in a mask, as rationals have no infinity; its bound is then zero.
+    """
+
+    target: Array
+    lower: Array
+    upper: Array
+    curvature: Array  # all zero, or all positive
+    has_lower: Array
+    has_upper: Array
+
+    @classmethod
+    def one_sided(
+        cls, target: Array, side: Array, cap: Array | None, curvature: Number = 0
+    ) -> "Box":
+        """0 ≤ side·u ≤ cap."""
+        zero, up = zeros(len(target), target), side > 0
+        far, capped = (zero, False) if cap is None else (cap, True)
+        lower, upper = np.where(up, zero, -far), np.where(up, far, zero)
+        return cls(target, lower, upper, zero + curvature, up | capped, ~up | capped)
+
+    @classmethod
+    def two_sided(cls, target: Array, cap: Array | None, curvature: Number = 0) -> "Box":
+        """|u| ≤ cap."""
+        zero, capped = zeros(len(target), target), np.full(len(target), cap is not None)
+        far = zero if cap is None else cap
+        return cls(target, -far, far, zero + curvature, capped, capped)
+
+    @cached_property
+    def smooth(self) -> bool:
+        return bool(self.curvature[0] > 0)
+
+    def clip(self, u: Array) -> Array:
+        u = np.where(self.has_lower & (u < self.lower), self.lower, u)
+        return np.where(self.has_upper & (u > self.upper), self.upper, u)
+
+    def pull(self, f: Array) -> Array:
+        """The maximising u, which is minus the loss's slope in f."""
+        r = self.target - f
+        return (
+            self.clip(r / self.curvature)
+            if self.smooth
+            else np.where(r > 0, self.upper, self.lower)
+        )
+
+    def bend(self, f: Array) -> Array:
+        """A smooth loss's second derivative in f."""
+        u = (self.target - f) / self.curvature
+        return np.asarray((self.clip(u) == u) / self.curvature)
+
+    def total(self, f: Array) -> Number:
+        """The sum of the losses. A hard margin's is zero: feasibility is a separate question."""
+        u = self.pull(f)
+        return u @ (self.target - f - self.curvature * u / 2)
+
+    def dual_total(self, u: Array) -> Number:
+        return u @ (self.target - self.curvature * u / 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Logistic:
+    """loss = cap·log(1 + exp(−y·f)), the one loss here that is not a Box. Its methods match."""
+
+    target: Array
+    cap: Array
+    smooth = True
+
+    def pull(self, f: Array) -> Array:
+        return np.asarray(self.cap * self.target * np.exp(-np.logaddexp(0, self.target * f)))
+
+    def bend(self, f: Array) -> Array:
+        decay = np.exp(-np.abs(f))
+        return np.asarray(self.cap * decay / (1 + decay) ** 2)
+
+    def total(self, f: Array) -> Number:
+        return self.cap @ np.logaddexp(0, -self.target * f)
+
+    def dual_total(self, u: Array) -> Number:
+        share = np.clip(u * self.target / self.cap, 1e-300, 1 - 1e-16)
+        return -self.cap @ (share * np.log(share) + (1 - share) * np.log1p(-share))
+
+
+Loss = Box | Logistic
