@@ -52,9 +52,18 @@ class Dataset:
                 f"The target {self.target!r} has {len(labels)} classes ({listing(labels)}). "
                 "Set one against the rest with --positive (positive= in Python)."
             )
-        positive = labels[-1] if self.positive is None else _find_label(self.positive, labels)
+        positive = labels[-1] if self.positive is None else self.find_label(self.positive)
         others = [label for label in labels if label != positive]
         return others[0] if len(others) == 1 else f"not {positive}", positive
+
+    def find_label(self, wanted: Any) -> Any:
+        """The label that `wanted` names. The command line gives even a numeric one as text."""
+        labels = self.labels.tolist()
+        found = [label for label in labels if label == wanted]
+        found = found or [label for label in labels if _spelling(label) == _spelling(wanted)]
+        if len(found) != 1:
+            raise InputError(f"The class {wanted!r} is not one of: {listing(labels)}.")
+        return found[0]
 
     @property
     def signs(self) -> Array:
@@ -84,6 +93,11 @@ class Dataset:
             target += f" (+1: {self.classes[1]}, −1: {self.classes[0]})"
         columns = f"{p} feature{'s' * (p != 1)} ({listing(self.features, 4)})"
         return "\n".join([f"{self.source}: {n:,} rows, {columns}, {target}", *self.notes])
+
+    def to_dict(self, classify: bool = False) -> dict[str, Any]:
+        names = {"source": self.source, "features": self.features, "target": self.target}
+        positive = self.classes[1] if classify else None
+        return {**names, "positive": positive, "rows": len(self.y), "notes": self.notes}
 
     def __repr__(self) -> str:
         return self.describe(classify=self.positive is not None or len(self.labels) == 2)
@@ -195,17 +209,8 @@ def _non_finite(value: float) -> str:
     return "a missing value (NaN)" if np.isnan(value) else "an infinite value"
 
 
-def _find_label(wanted: Any, labels: list[Any]) -> Any:
-    """The label that `wanted` names. The command line gives even a numeric one as text."""
-
-    def spelling(label: Any) -> Any:
-        try:
-            return float(label)
-        except (TypeError, ValueError):
-            return str(label).strip().casefold()
-
-    found = [label for label in labels if label == wanted]
-    found = found or [label for label in labels if spelling(label) == spelling(wanted)]
-    if len(found) != 1:
-        raise InputError(f"The positive class {wanted!r} is not one of: {listing(labels)}.")
-    return found[0]
+def _spelling(label: Any) -> Any:
+    try:
+        return float(label)
+    except (TypeError, ValueError):
+        return str(label).strip().casefold()

@@ -1,5 +1,7 @@
 """The forms, by name. To add one, write its file in `forms/` and list it here."""
 
+import copyreg
+
 from ..data.errors import unknown
 from .form import Form
 from .forms import (
@@ -43,3 +45,6 @@ def find_form(name: str) -> Form:
     if key not in FORMS:
         raise unknown("form", name, FORMS)
     return FORMS[key]
+
+
+copyreg.pickle(Form, lambda form: (find_form, (form.name,)))  # so that fits can be pickled

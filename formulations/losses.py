@@ -45,7 +45,13 @@ class Box:
     def smooth(self) -> bool:
         return bool(self.curvature[0] > 0)
 
+    @cached_property
+    def bounded(self) -> bool:
+        return bool(self.has_lower.all() and self.has_upper.all())
+
     def clip(self, u: Array) -> Array:
+        if self.bounded:
+            return np.asarray(np.minimum(np.maximum(u, self.lower), self.upper))
         u = np.where(self.has_lower & (u < self.lower), self.lower, u)
         return np.where(self.has_upper & (u > self.upper), self.upper, u)
 
@@ -63,8 +69,12 @@ class Box:
         u = (self.target - f) / self.curvature
         return np.asarray((self.clip(u) == u) / self.curvature)
 
+    def excess(self, f: Array, u: Array) -> Array:
+        """What is left of r: at an optimum, positive only at u = upper, negative only at lower."""
+        return np.asarray(self.target - f - self.curvature * u if self.smooth else self.target - f)
+
     def total(self, f: Array) -> Number:
-        """The sum of the losses. A hard margin's is zero: feasibility is a separate question."""
+        """The sum of the losses."""
         u = self.pull(f)
         return u @ (self.target - f - self.curvature * u / 2)
 

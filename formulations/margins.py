@@ -38,7 +38,7 @@ class Hinge(Model):
         "capped": ("μᵢξᵢ = 0", "ESL 12.15"),
         "gap": ("primal = dual", "ESL 12.8, 12.13"),
     }
-    # The verdict when the classes overlap by `required_overlap` or more.
+    # The verdict when no level satisfies the model, because the classes overlap too much.
     if_overlapping: ClassVar[Verdict | None] = None
 
     def loss(self, y: Array, w: Array, level: Number) -> Box:
@@ -65,20 +65,26 @@ class Penalised(Hinge):
 
 @dataclass(frozen=True)
 class HardMargin(Hinge):
-    """No slack at all: the limit C = ∞."""
+    """No slack at all. Its level is any C large enough for that."""
 
     equations: ClassVar = {
         "beta": (STATIONARITY[0], "ESL 4.50"),
         "intercept": (STATIONARITY[1], "ESL 4.51"),
-        "rows": ("yᵢf(xᵢ) ≥ 1", "ESL 12.4"),
+        "rows": ("yᵢf(xᵢ) ≥ 1 − ξᵢ", "ESL 12.16"),
         "box": ("αᵢ ≥ 0", "ESL 4.52"),
-        "idle": ("αᵢ[yᵢf(xᵢ) − 1] = 0", "ESL 4.53"),
+        "capped": ("αᵢ[yᵢf(xᵢ) − 1] = 0", "ESL 4.53"),
         "gap": ("primal = dual", "ESL 4.48, 4.52"),
     }
+    budget: ClassVar = 0
+    level_is_unknown = True
     if_overlapping = Verdict.NOT_SEPARABLE
 
-    def loss(self, y: Array, w: Array, level: Number) -> Box:
-        return Box.one_sided(y, y, None)
+    def surplus(self, problem: Problem, solution: Solution) -> Number:
+        return total_slack(problem, solution)
+
+    def conditions(self, problem: Problem, solution: Solution) -> list[Condition]:
+        slack = np.maximum(1 - problem.y * solution.fitted, 0)
+        return [Condition(Group.PRIMAL, "ξᵢ = 0", relative(slack, 1), "ESL 12.4")]
 
     def overlap_shortfall(self, overlap: Number, w: Array) -> Condition:
         return Condition(Group.WITNESS, "Σ aᵢ > 0", 0.0 if overlap > 0 else np.inf)

@@ -37,6 +37,10 @@ class Solution:
     fitted: Array  # f as the solver has it: a row on the margin is exactly on it
     level: Number  # the C or δ in force
 
+    def rounded(self) -> "Solution":
+        coef, u, fitted = (np.asarray(a, dtype=float) for a in (self.coef, self.u, self.fitted))
+        return Solution(coef, float(self.intercept), u, fitted, float(self.level))
+
 
 @dataclass(frozen=True)
 class Model:
@@ -75,6 +79,10 @@ class Model:
         """Positive where the level is too low for this model, negative where it is too high."""
         raise NotImplementedError
 
+    def best_level(self, r: Array, w: Array) -> float:
+        """For a level that is a scale to be fitted: its best value at these residuals."""
+        raise NotImplementedError
+
     def conditions(self, problem: "Problem", solution: Solution) -> list[Condition]:
         """The KKT conditions beyond those that every model has."""
         return []
@@ -105,6 +113,14 @@ class Problem:
     @property
     def exact(self) -> bool:
         return is_exact(self.y)
+
+    @cached_property
+    def unit(self) -> float:
+        """The natural size of f: 1 for a classifier, or else the response's typical deviation."""
+        if self.model.classifies:
+            return 1.0
+        sizes = np.abs(self.y[:: len(self.y) // 2048 + 1].astype(float))
+        return float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
 
     @cached_property
     def space(self) -> Space:

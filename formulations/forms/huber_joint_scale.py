@@ -30,8 +30,14 @@ class JointScale(Model):
     def loss(self, y: Array, w: Array, level: Number) -> Box:
         return Box.two_sided(y, self.delta * w, level / w)
 
-    def surplus(self, problem: Problem, solution: Solution) -> Number:
-        return solution.u @ (solution.u / problem.w) - problem.w.sum()
+    def best_level(self, r: Array, w: Array) -> float:
+        """The σ at which Σ w·min(r²/σ², δ²) = Σw."""
+        order = np.argsort(np.abs(r))
+        squares, w = r[order] ** 2, w[order]
+        inside = np.cumsum(w * squares)
+        left = w.sum() - self.delta**2 * (w.sum() - np.cumsum(w))
+        inliers = np.flatnonzero((self.delta**2 * inside >= left * squares) & (left > 0))
+        return float(np.sqrt(inside[inliers[-1]] / left[inliers[-1]])) if len(inliers) else 0.0
 
     def conditions(self, problem: Problem, solution: Solution) -> list[Condition]:
         return [stationary_scale(solution.u, problem.w)]

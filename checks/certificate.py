@@ -1,0 +1,183 @@
+"""Judge a solution by its KKT conditions, from the data alone.
+
+Each residual is relative to the natural size of its quantity, such as 1 for y·f. Where a sum
+cancels, that size grows by ROUNDING times the sum's terms: so much and no more is put down to
+floating point. On rationals nothing rounds, and an optimum has residuals of exactly zero.
+"""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from ..data.dataset import Array
+from ..data.rational import Number
+from ..data.space import Features, Gram
+from ..formulations.conditions import Condition, Group, largest, relative
+from ..formulations.losses import Box, Loss
+from ..formulations.margins import Hinge
+from ..formulations.model import Problem, Solution
+
+TOLERANCE = 1e-9  # for a certified answer
+OWN_TOLERANCE = 1e-5  # for a general-purpose solver's own answer, before any polish
+ROUNDING = 1e-4  # × TOLERANCE = 1e-13 of a sum's terms
+MOST_ROUNDING = 1e3  # × TOLERANCE: no amount of cancellation excuses more than 1e-6 in f
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """Conditions, each with its relative residual, and the tolerance that they must meet."""
+
+    conditions: tuple[Condition, ...]
+    tolerance: float = TOLERANCE
+
+    @property
+    def failures(self) -> tuple[Condition, ...]:
+        return tuple(c for c in self.conditions if not c.residual <= self.tolerance)
+
+    @property
+    def holds(self) -> bool:
+        return bool(self.conditions) and not self.failures
+
+    @property
+    def residual(self) -> float | None:
+        """The largest residual, the gap apart."""
+        return self.worst(*(group for group in Group if group != Group.GAP))
+
+    @property
+    def gap(self) -> float | None:
+        return self.worst(Group.GAP)
+
+    def worst(self, *groups: str) -> float | None:
+        """The largest residual in these groups, if they have any condition."""
+        return max((c.residual for c in self.conditions if c.group in groups), default=None)
+
+    def to_dict(self) -> dict[str, Any]:
+        groups = {str(group).replace(" ", "_"): self.worst(group) for group in Group}
+        summary = {"holds": self.holds, "tolerance": self.tolerance, "residual": self.residual}
+        return {**summary, **groups, "conditions": [asdict(c) for c in self.conditions]}
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            f"{'FAILS' if c in self.failures else 'holds'}  {c.residual:7.1e}  {c.group:<18}  "
+            + c.statement
+            + (f"  ({c.source})" if c.source else "")
+            for c in self.conditions
+        )
+
+
+def certify(problem: Problem, solution: Solution) -> Certificate:
+    """Measure every KKT condition of the problem at this primal and dual point."""
+    model, space, loss = problem.model, problem.space, problem.loss(solution.level)
+    u, ridge = solution.u, model.penalty
+    values, terms = _measure(problem, solution.coef)
+    f = values + solution.intercept
+    natural = problem.unit + np.abs(f).astype(float, copy=False)
+    f_size = natural + np.minimum(ROUNDING * (terms + abs(float(solution.intercept))), MOST_ROUNDING * natural)
+
+    expansion = space.pull(u)
+    pull_terms = np.zeros(len(expansion)) if problem.exact else space.pull_size(u)
+    slope = np.abs(ridge * solution.coef).astype(float)
+    slope_size = np.minimum(slope.max(initial=0), slope + pull_terms) + ROUNDING * pull_terms
+    if problem.exact and not ridge:  # columns dropped as dependent may be so only up to rounding
+        pull_terms = _rounded(space).pull_size(u.astype(float))
+
+    norm2 = space.norm2(solution.coef, values)
+    primal = loss.total(solution.fitted) + ridge * norm2 / 2
+    dual = loss.dual_total(u) - (_norm2_of(problem, expansion, solution, norm2) / (2 * ridge) if ridge else 0)
+    gap_size = max(abs(primal), abs(dual))
+    if not problem.exact:
+        gap_size += ROUNDING * np.abs(u) @ (np.abs(loss.target) + terms) + (1e-10 * problem.unit) ** 2 * problem.w.sum() * (not model.classifies)
+
+    residuals = {
+        "beta": (Group.STATIONARITY, relative(ridge * solution.coef - expansion, slope_size if ridge else pull_terms)),
+        "intercept": (Group.STATIONARITY, relative(u.sum(), np.abs(u).sum())),
+        "rows": (Group.PRIMAL, relative(f - solution.fitted, f_size)),
+        **_loss_conditions(loss, u, f, f_size, "idle" in model.equations),
+        "gap": (Group.GAP, relative(primal - dual, gap_size)),
+    }
+    found = [
+        Condition(group, model.equations[key][0], residual, model.equations[key][1])
+        for key, (group, residual) in residuals.items()
+    ]
+    found += model.conditions(problem, solution)
+    return Certificate(tuple(sorted(found, key=lambda c: list(Group).index(c.group))))
+
+
+def certify_overlap(problem: Problem, a: Array) -> Certificate:
+    """Judge weights `a` that claim to put one point in both classes' convex hulls.
+
+    If 0 ≤ a ≤ w, Σay = 0 and Σay·h(x) = 0, then every hyperplane has a total slack of at least
+    Σa(1 − y·f) = Σa.
+    """
+    assert isinstance(problem.model, Hinge)
+    space, u = problem.space, a * problem.y
+    if isinstance(space, Features):
+        apart = relative(space.pull(u), 0 if problem.exact else ROUNDING * space.pull_size(u))
+    elif space.kernel.name == "rbf":  # its features are independent at distinct points
+        _, point = np.unique(space.points, axis=0, return_inverse=True)
+        apart = relative(np.bincount(point, u.astype(float)), ROUNDING * largest(u))
+    else:
+        values, terms = _measure(problem, u)
+        apart = relative(values, ROUNDING * terms)
+    outside = a - np.minimum(np.maximum(a, 0), problem.w)
+    return Certificate(
+        (
+            Condition(Group.WITNESS, "0 ≤ aᵢ ≤ wᵢ", relative(outside, ROUNDING * largest(a))),
+            Condition(Group.WITNESS, "Σ aᵢyᵢ = 0", relative(u.sum(), ROUNDING * float(a.sum()))),
+            Condition(Group.WITNESS, "Σ aᵢyᵢxᵢ = 0: a point in both hulls", apart),
+            problem.model.overlap_shortfall(a.sum(), problem.w),
+        )
+    )
+
+
+def _loss_conditions(
+    loss: Loss, u: Array, f: Array, f_size: Array, split: bool
+) -> dict[str, tuple[Group, float]]:
+    """That u is minus a slope of the loss at f."""
+    u_size = largest(u)
+    if not isinstance(loss, Box):
+        share = u * loss.target / loss.cap
+        return {
+            "box": (Group.DUAL, relative(share - np.clip(share, 0, 1), 1)),
+            "capped": (Group.COMPLEMENTARITY, relative(u - loss.pull(f), u_size + loss.bend(f) * f_size)),
+        }
+    # A row with an excess must have u at the bound on that side: one of the two is zero.
+    excess = loss.excess(f, u)
+    above = excess > 0
+    bound, exists = np.where(above, loss.upper, loss.lower), np.where(above, loss.has_upper, loss.has_lower)
+    size = f_size + ROUNDING * np.abs(loss.target).astype(float, copy=False)
+    to_bound = np.abs(u - bound).astype(float, copy=False) / (u_size + 1e-300)
+    error = np.minimum(np.abs(excess).astype(float, copy=False) / size, np.where(exists, to_bound, np.inf))
+    idle = (bound == 0) & split
+    found = {
+        "box": (Group.DUAL, relative(u - loss.clip(u), u_size)),
+        "idle": (Group.COMPLEMENTARITY, relative(error[idle], 1)),
+        "capped": (Group.COMPLEMENTARITY, relative(error[~idle], 1)),
+    }
+    if not split:
+        del found["idle"]
+    if not (loss.has_lower.any() or loss.has_upper.any()):
+        del found["box"]
+    return found
+
+
+def _measure(problem: Problem, coef: Array) -> tuple[Array, Array]:
+    if problem.exact:
+        return problem.space.apply(coef), np.zeros(len(problem.space))
+    return problem.space.measure(coef)
+
+
+def _norm2_of(problem: Problem, expansion: Array, solution: Solution, norm2: Number) -> Number:
+    """‖Σ uᵢh(xᵢ)‖². Under a kernel that is a pass over K, saved if the expansion is the solution's."""
+    space, ridge = problem.space, problem.model.penalty
+    if isinstance(space, Features):
+        return (space.metric * expansion) @ expansion
+    if (expansion / ridge == solution.coef).all():
+        return ridge**2 * norm2
+    return space.norm2(expansion, space.apply(expansion))
+
+
+def _rounded(space: Features | Gram) -> Features:
+    assert isinstance(space, Features)
+    return Features(space.H.astype(float), space.metric.astype(float), space.centre)

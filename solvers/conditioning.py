@@ -1,0 +1,100 @@
+"""A change of units that leaves the optimum alone and gives a solver numbers near 1."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ..data.dataset import Array
+from ..data.space import Factor, Features, Space
+from ..formulations.form import Reading
+from ..formulations.losses import Box
+from ..formulations.model import Problem, Solution
+
+_factors: WeakKeyDictionary[Space, Factor] = WeakKeyDictionary()  # the forms share them
+
+
+@dataclass(frozen=True, eq=False)
+class Conditioned:
+    """A problem with features (h(x) − mean)·scale and response y·y_scale."""
+
+    problem: Problem
+    X: Array
+    y: Array
+    mean: Array
+    scale: float | Array  # a matrix that whitens, where no penalty fixes the geometry
+    y_scale: float
+
+    @property
+    def x_scale(self) -> float:
+        return self.scale if isinstance(self.scale, float) else 1.0
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """What a form's functions take."""
+        model = self.problem.model.in_units(self.x_scale, self.y_scale)
+        return {"X": self.X, "y": self.y, "w": self.problem.w, **model.parameters}
+
+    def gram(self, K: Array) -> Array:
+        """A Gram matrix in these units."""
+        means = K.mean(axis=0)
+        return np.asarray((K - means - means[:, None] + means.mean()) * self.x_scale**2)
+
+    def restore(self, reading: Reading) -> Solution:
+        """The solution in the problem's own units."""
+        problem, model = self.problem, self.problem.model
+        beta = np.dot(self.scale, reading.beta) / self.y_scale
+        coef = _factors[problem.rows][1](beta)
+        if not isinstance(problem.rows, Features):
+            coef = np.concatenate([coef, np.zeros(len(problem.space) - len(coef))])
+        intercept = reading.intercept / self.y_scale - self.mean @ beta
+        fitted = np.tile(self.X @ reading.beta + reading.intercept, model.terms) / self.y_scale
+        if model.level_is_unknown and not model.level_scales_box:  # the level is a scale of y
+            return Solution(coef, intercept, reading.u, fitted, (reading.level or 0) / self.y_scale)
+        # u is in the units of its bounds, if it has any, and of the response otherwise.
+        if model.level_is_unknown:
+            u = reading.u * self.x_scale**2
+            level = 2 * np.abs(u / problem.w).max() if reading.level is None else reading.level * self.x_scale**2
+            return Solution(coef, intercept, u, fitted, level)
+        factor = model.level / model.in_units(self.x_scale, self.y_scale).level
+        unbounded = not (model.classifies or problem.loss(model.level).bounded)  # type: ignore[union-attr]
+        return Solution(coef, intercept, reading.u * (1 / self.y_scale if unbounded else factor), fitted, model.level)
+
+
+def condition(problem: Problem, known: Solution | None = None) -> Conditioned:
+    """Units from the data alone or, for a second try, from the size of the known optimum."""
+    if problem.rows not in _factors:
+        _factors[problem.rows] = problem.rows.factor()
+    H, y = _factors[problem.rows][0], problem.y
+    mean = H.mean(axis=0)
+    X, y_scale = H - mean, _power_of_two(1 / problem.unit)
+    if known is not None and not problem.model.classifies:
+        y = _without_far_outliers(problem, known)
+    scale: float | Array
+    if not problem.model.penalty:
+        units = 1 / (np.abs(X).max(axis=0) + 1e-300)
+        _, sizes, directions = np.linalg.svd(X * units, full_matrices=False)
+        rank = max(np.count_nonzero(sizes > 1e-12 * sizes[0]), 1)
+        scale = units[:, None] * directions[:rank].T * math.sqrt(len(X)) / (sizes[:rank] + 1e-300) * bool(sizes[0])
+    elif known is not None and (norm2 := problem.norm2(known)) > 0:
+        scale = _power_of_two(math.sqrt(norm2) * y_scale)
+    else:
+        scale = _power_of_two(1 / math.sqrt(np.vdot(X, X) / len(X) or 1))
+    return Conditioned(problem, np.dot(X, scale), y * y_scale, mean, scale, y_scale)
+
+
+def _without_far_outliers(problem: Problem, known: Solution) -> Array:
+    """A row on a straight piece of the loss can move along it without moving the optimum."""
+    box, f = problem.loss(known.level), known.fitted[: len(problem.y)]
+    if not (isinstance(box, Box) and box.bounded):
+        return problem.y
+    corner = np.abs(box.curvature * box.upper).max() + getattr(problem.model, "epsilon", 0)
+    reach = 2 * corner + 10 * problem.unit
+    return np.asarray(np.clip(problem.y, f - reach, f + reach))
+
+
+def _power_of_two(value: float) -> float:
+    """Scaling by one of these does not round."""
+    return math.ldexp(1.0, round(math.log2(value)))

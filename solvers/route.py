@@ -1,0 +1,109 @@
+"""The way to a certified answer for one form, and the record of that way."""
+
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from ..checks.certificate import Certificate
+from ..data.space import Features
+from ..data.tiles import blas
+from ..formulations.form import Form
+from ..formulations.losses import Box
+from ..formulations.model import Model, Problem
+from ..formulations.setting import Setting
+from .evidence import Evidence, is_wrong, weigh
+from .own import UNSUPPORTED, OwnAnswer, solve_screened, solve_whole, takes_gram
+from .settling import Answer, judge, settle
+
+DEFAULT_SOLVERS = ("CLARABEL", "PIQP")  # the second is tried only if the first fails
+
+
+@dataclass(frozen=True)
+class Route:
+    """How a fit was reached, and what the form's own CVXPY problem contributed."""
+
+    steps: tuple[str, ...]
+    evidence: Evidence = Evidence.NONE
+    solver: str = "native"
+    status: str | None = None  # what the CVXPY solver said, which is never trusted by itself
+    rows: int | None = None  # how many rows the CVXPY problem had
+    distance: float | None = None  # from its raw solution to the certified one, relative, in f
+    kkt: Certificate | None = None  # the form's own conditions at its raw solution
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**vars(self), "kkt": self.kkt and self.kkt.to_dict()}
+
+    def __str__(self) -> str:
+        return " → ".join(self.steps)
+
+
+def is_small(problem: Problem) -> bool:
+    """Whether CVXPY solves all its rows in about the time that screening would take."""
+    n = len(problem.y)
+    if not isinstance(problem.rows, Features):
+        return n <= 300
+    return n * (min(n, problem.rows.width) + 10) <= 25_000
+
+
+def solve_natively(setting: Setting, model: Model) -> tuple[Answer, Route]:
+    problem = setting.problem(model)
+    with _threads(problem):
+        answer = settle(problem, None, partial(setting.exact_problem, model))
+    return answer, Route(answer.steps)
+
+
+def solve_by_form(
+    form: Form,
+    setting: Setting,
+    model: Model,
+    solver: str | None = None,
+    screen: bool = True,
+    known: Answer | None = None,
+) -> tuple[Answer, Route]:
+    """Solve the form's own problem. `known` is the model's answer, if another form has found it."""
+    problem, exact = setting.problem(model), partial(setting.exact_problem, model)
+    box = problem.loss(1.0)
+    screened = screen and not is_small(problem) and isinstance(box, Box) and not box.smooth
+    answer = known or (solve_natively(setting, model)[0] if screened else None)
+    K = None
+    if takes_gram(form) and setting.kernel.name == "poly" and not screened:
+        K = setting.kernel(setting.select(setting.X), setting.select(setting.X))
+
+    def attempt(name: str, rescale: bool) -> OwnAnswer:
+        pilot = answer.solution.rounded() if answer and (screened or rescale) else None
+        if screened and pilot:
+            return solve_screened(form, problem, name, replace(pilot, level=pilot.level or 1.0), rescale)
+        return solve_whole(form, problem, name, K, pilot)
+
+    solvers = (solver,) if solver else DEFAULT_SOLVERS
+    if screened and not answer.certificate.holds:  # type: ignore[union-attr]
+        assert answer
+        return answer, Route(answer.steps)  # without a pilot there are no rows to choose
+    own = attempt(solvers[0], False)
+    answer = answer or settle(problem, own.solution, exact)
+    evidence, distance = weigh(own, answer)
+    if not answer.certificate.holds:
+        evidence = Evidence.NONE
+    elif own.status == UNSUPPORTED:
+        evidence = Evidence.NONE
+    elif evidence is None and is_wrong(form, model):
+        # Nothing may paper over this: the fit is the form's own, and fails.
+        route = Route((own.solver,), Evidence.WRONG, own.solver, own.status, own.rows, distance, own.kkt)
+        if own.solution:
+            return judge(problem, own.solution, ()), route
+        return replace(answer, verdict=own.verdict, certificate=Certificate(())), route
+    retries = [(solvers[0], True), *((name, flag) for name in solvers[1:] for flag in (False, True))]
+    for name, rescale in retries if evidence is None else ():
+        again = attempt(name, rescale)
+        if (outcome := weigh(again, answer))[0]:
+            own, (evidence, distance) = again, outcome
+            break
+    steps = (*answer.steps, own.solver) if screened else (own.solver, *answer.steps)
+    return answer, Route(steps, evidence or Evidence.RESCUED, own.solver, own.status, own.rows, distance, own.kkt)
+
+
+def _threads(problem: Problem) -> AbstractContextManager[Any]:
+    """On tall, thin matrices BLAS's threads cost more than they give."""
+    thin = isinstance(problem.rows, Features) and min(len(problem.y), problem.rows.width) < 200
+    return blas().limit(limits=1) if thin and not is_small(problem) else nullcontext()

@@ -1,0 +1,214 @@
+"""From any guess to a certified answer: polish in floats, and in rationals if that leaves doubt."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import lapack, qr
+
+from ..checks.certificate import Certificate, certify, certify_overlap
+from ..data.dataset import Array
+from ..data.rational import Number, leading_columns, product, rational, rationals, zeros
+from ..data.space import Features
+from ..formulations.losses import Box
+from ..formulations.margins import Budget, Hinge, flat_slack
+from ..formulations.model import Problem, Solution, Verdict
+from .basis import FREE, guess_states
+from .levels import find_level
+from .native import native
+from .newton import newton
+from .pivoting import Segment, polish
+from .scales import fit_scale
+from .system import Stalled
+
+# Sizes in cells of the feature or kernel matrix.
+EXACT_FOR_DOUBT = 60_000  # a certified answer with a near tie is settled in rationals
+EXACT_FOR_FAILURE = 1_000_000  # so is an answer whose certificate fails
+DEPENDENT_BELOW = 1e-12  # a column this close to the others' span adds only rounding
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """A verdict and its certificate. `problem` and `solution` may be in rationals."""
+
+    problem: Problem
+    verdict: Verdict
+    certificate: Certificate
+    solution: Solution  # with an `overlap`, the last solution on the path
+    steps: tuple[str, ...]
+    overlap: Array | None = None  # weights that put a point in both hulls
+    decisive: bool = False  # whether rounding cannot have changed any row's state
+    full_rank: bool = True
+
+
+def settle(
+    problem: Problem, guess: Solution | None, exact: Callable[[], Problem] | None = None
+) -> Answer:
+    """The best answer within reach. `exact` gives the same problem in rationals."""
+    columns = independent_columns(problem)
+    answer = settle_columns(problem, columns, guess)
+    cells = len(problem.space) * problem.space.width
+    if answer.certificate.holds:
+        rational_kernel = isinstance(problem.space, Features) or problem.space.kernel.is_polynomial
+        worthwhile = not answer.decisive and rational_kernel and cells <= EXACT_FOR_DOUBT
+    else:
+        worthwhile = cells <= (EXACT_FOR_FAILURE if _is_rational(problem) else EXACT_FOR_DOUBT // 6)
+    piecewise = problem.model.level_scales_box or not problem.model.level_is_unknown
+    if exact and worthwhile and piecewise and isinstance(problem.loss(answer.solution.level), Box):
+        again = settle_columns(exact(), columns, answer.solution)
+        if again.certificate.holds:
+            return replace(again, steps=answer.steps + again.steps)
+    return answer
+
+
+def settle_columns(problem: Problem, columns: Array | None, guess: Solution | None) -> Answer:
+    """The answer in the problem's own arithmetic, with zero for any column that is not listed."""
+    if columns is None:
+        return _settle(problem, guess)
+    answer = _settle(narrowed(problem, columns), guess and replace(guess, coef=guess.coef[columns]))
+    coef = zeros(problem.rows.width, answer.solution.coef)
+    coef[columns] = answer.solution.coef
+    if problem.exact and not answer.certificate.holds:
+        return answer
+    whole = judge(problem, replace(answer.solution, coef=coef), answer.steps, answer.decisive)
+    return replace(whole, full_rank=False)
+
+
+def judge(problem: Problem, solution: Solution, steps: tuple[str, ...], decisive: bool = False) -> Answer:
+    flat = isinstance(problem.model, Hinge) and _is_constant(problem, solution)
+    verdict = Verdict.NO_HYPERPLANE if flat else Verdict.OPTIMAL
+    return Answer(problem, verdict, certify(problem, solution), solution, steps, None, decisive)
+
+
+def polished(problem: Problem, guess: Solution, level: Number) -> Segment:
+    """The optimum at this level, in the problem's arithmetic, from a guess in floats."""
+    held = rationals(guess.u) if problem.exact else guess.u
+    return polish(problem, level, guess_states(problem, guess), held)
+
+
+def _settle(problem: Problem, guess: Solution | None) -> Answer:
+    model = problem.model
+    if isinstance(model, Budget) and model.budget >= flat_slack(problem.y, problem.w):
+        return _without_hyperplane(problem)
+    guess = guess if guess is not None and _is_usable(guess) else None
+    if model.level_is_unknown and not model.level_scales_box:
+        solution = fit_scale(problem, model.best_level, guess)
+        return judge(problem, solution, ("polish" if guess else "native",), True)
+    guess, steps = (guess, ()) if guess else (native(problem), ("native",))
+    if not isinstance(problem.loss(_level(problem, guess)), Box):
+        start = replace(guess, fitted=problem.space.apply(guess.coef) + guess.intercept)
+        solution = guess if steps else newton(problem, problem.loss(model.level), start)
+        answer = judge(problem, solution, steps or ("polish",), True)
+        return answer if answer.certificate.holds or steps else _settle(problem, None)
+    large = len(problem.space) * problem.space.width > EXACT_FOR_DOUBT and not problem.exact
+    if large and steps and not model.level_is_unknown:
+        answer = judge(problem, guess, steps)
+        if answer.certificate.holds and _is_crisp(problem, guess):
+            return answer
+    step = "exact pivoting" if problem.exact else "polish"
+    with suppress(Stalled):
+        answer = _pivot(problem, guess, (*steps, step))
+        if answer.certificate.holds or steps or problem.exact:
+            return answer
+    if problem.exact:
+        return Answer(problem, Verdict.UNSOLVED, Certificate(()), guess, ())
+    return judge(problem, guess, steps) if steps else _settle(problem, None)
+
+
+def _pivot(problem: Problem, guess: Solution, steps: tuple[str, ...]) -> Answer:
+    model, level = problem.model, _level(problem, guess)
+    optimum, sure = polished(problem, guess, level), True
+    if model.level_is_unknown:
+        assert isinstance(model, Hinge)
+        segment, root, sure = find_level(problem, optimum, level)
+        if root is None:
+            return _overlapping(problem, segment, steps, sure)
+        if root != level:
+            root *= 2 if getattr(model, "budget", None) == 0 else 1
+            held = optimum.line.held[:, 0] * root / level
+            optimum, level = polish(problem, root, segment.basis.states, held), root
+    return judge(problem, optimum.solution(0, level), steps, sure and optimum.is_decisive)
+
+
+def _overlapping(problem: Problem, last: Segment, steps: tuple[str, ...], sure: bool) -> Answer:
+    """The path's last segment has α = α₀ + C·a with f fixed, so a is a point in both hulls."""
+    assert isinstance(problem.model, Hinge)
+    assert problem.model.if_overlapping
+    a, free = last.point.u[:, 1] * problem.y, last.basis.states == FREE
+    if not problem.exact:
+        a = np.clip(np.where(np.abs(a) <= last.point.u_noise[:, 1], 0, a), 0, problem.w)
+        inside = (last.rooms[:, free, 1] > 0).all() and (last.point.u_noise[:, 1] < 1e-10 * problem.w).all()
+        sure = sure and bool(inside) and free.sum() == problem.space.width + 1
+    solution, certificate = last.solution(last.start, last.start), certify_overlap(problem, a)
+    return Answer(problem, problem.model.if_overlapping, certificate, solution, steps, a, sure)
+
+
+def _without_hyperplane(problem: Problem) -> Answer:
+    """A budget that β = 0 already meets is not binding, so every multiplier is zero."""
+    assert isinstance(problem.model, Budget)
+    y, w, zero = problem.y, problem.w, zeros(len(problem.y), problem.y)
+    intercept = zero[0] + int(np.sign(w @ y))
+    solution = Solution(zeros(problem.space.width, y), intercept, zero, zero + intercept, zero[0])
+    clear = problem.exact or problem.model.budget > flat_slack(y, w) * (1 + 1e-12) or not (w % 1).any()
+    return judge(problem, solution, (), clear)
+
+
+def independent_columns(problem: Problem) -> Array | None:
+    """Where nothing penalises β: the columns that determine f, if that is not all of them."""
+    space = problem.rows
+    if problem.model.penalty or not isinstance(space, Features):
+        return None
+    if problem.exact:
+        A = space.H - space.H[0]
+        columns = leading_columns(A if len(A) < space.width else product(A.T, A))
+        return None if len(columns) == space.width else columns
+    sample = _standardised(space.H[:: len(space) // (4 * space.width + 100) + 1])
+    if len(sample) > space.width and lapack.dpstrf(sample.T @ sample, tol=1e-9)[2] == space.width:
+        return None
+    triangle, order = qr(_standardised(space.H), mode="r", pivoting=True, overwrite_a=True)
+    rank = int((np.abs(triangle.diagonal()) > DEPENDENT_BELOW).sum())
+    return None if rank == space.width else np.sort(order[:rank])
+
+
+def narrowed(problem: Problem, columns: Array | None) -> Problem:
+    """The problem on these columns alone."""
+    if columns is None:
+        return problem
+    rows = problem.rows
+    assert isinstance(rows, Features)
+    return replace(problem, rows=replace(rows, H=rows.H[:, columns], metric=rows.metric[columns]))
+
+
+def _standardised(H: Array) -> Array:
+    A = H - H[0]
+    A /= np.abs(A).max(axis=0) + 1e-300
+    return np.asarray(A / (np.linalg.norm(A, axis=0) + 1e-300))
+
+
+def _level(problem: Problem, guess: Solution) -> Number:
+    if not problem.model.level_is_unknown:
+        return problem.model.level + (rational(0.0) if problem.exact else 0.0)
+    return rational(guess.level) if problem.exact else guess.level
+
+
+def _is_usable(guess: Solution) -> bool:
+    return bool(0 < guess.level < np.inf and np.isfinite(guess.u).all() and np.isfinite(guess.fitted).all())
+
+
+def _is_crisp(problem: Problem, solution: Solution) -> bool:
+    """Whether every row that is off the margin has its u exactly at a bound."""
+    box = problem.loss(solution.level)
+    assert isinstance(box, Box)
+    return box.smooth or bool(((solution.fitted == box.target) | (solution.u == box.pull(solution.fitted))).all())
+
+
+def _is_constant(problem: Problem, solution: Solution) -> bool:
+    if isinstance(problem.space, Features):
+        return not (solution.coef != 0).any()
+    spread = solution.fitted.max() - solution.fitted.min()
+    return bool(spread == 0 or (not problem.exact and spread <= 1e-14 * problem.space.measure(solution.coef)[1].max()))
+
+
+def _is_rational(problem: Problem) -> bool:
+    return isinstance(problem.space, Features) or problem.space.kernel.is_polynomial

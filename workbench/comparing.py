@@ -1,0 +1,165 @@
+"""Solve every equivalent form by its own CVXPY problem, and see whether they agree."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+from marginlab.comparison import Comparison
+from marginlab.data.dataset import Dataset
+from marginlab.data.errors import InputError, listing
+from marginlab.formulations import FORMS, find_form
+from marginlab.formulations.form import Form
+from marginlab.formulations.margins import HardMargin, Hinge, Penalised
+from marginlab.formulations.model import Model
+from marginlab.formulations.regression import Huber
+from marginlab.formulations.setting import Setting
+from marginlab.options import make_model, make_setting, split
+from marginlab.solvers.fit import Fit
+from marginlab.solvers.own import find_solver
+from marginlab.solvers.progress import report, working
+from marginlab.solvers.settling import Answer, judge
+from marginlab.solving import fit_form
+
+# The form that takes each parameter as it is given; the others get it converted.
+LEADERS = {"C": "penalised", "budget": "budget-min-norm", "nu": "nu"}
+
+
+def compare(
+    X: Any,
+    y: Any = None,
+    *,
+    forms: str | Sequence[str] | None = None,
+    solver: str | Sequence[str] | None = None,
+    screen: bool = True,
+    **options: Any,
+) -> Comparison:
+    """Solve the equivalent forms at one `C`, `budget`, `nu` or `delta`, converted for each.
+
+    With none of these, the target decides the task. `forms` is a list of names, which may include
+    different models, or "all" for every equivalent form. `solver` may name several. The other
+    options are those of `solve`.
+    """
+    data, given, rest = split(X, y, options)
+    solvers: list[str | None] = [find_solver(name) for name in _names(solver)] or [None]
+    named = [find_form(name) for name in _names(forms) if name.lower() != "all"]
+    classifies = _is_classification(data, given, named)
+    family = Hinge if classifies else Huber
+    everything = "all" in map(str.lower, _names(forms))
+    chosen = [
+        form
+        for form in FORMS.values()
+        if form in named or (issubclass(form.model, family) and (everything or (form.core and not named)))
+    ]
+    same = [form for form in chosen if issubclass(form.model, family)]
+    others = [form for form in chosen if form not in same]
+    leader = _leader(given, classifies)
+    for name in given.keys() - {k for form in (leader, *others) for k in _taken(form, given)}:
+        if given[name] != math.inf:
+            raise InputError(f"None of the forms to compare takes {name}.")
+    with working("Comparing the forms"):
+        setting = make_setting(data, classifies, **rest)
+        fits = _equivalent_fits(same, leader, setting, _taken(leader, given), solvers, screen) if same else {}
+        if not others:
+            return Comparison(fits)
+        from marginlab.neighbours import side_by_side
+
+        base = next((fit for fit in fits.values() if fit.definition is leader), None)
+        shared = {**given, "C": base.C} if base and base.C and classifies else given
+        return side_by_side(fits, {form.name: _taken(form, shared) for form in others}, setting, data, rest)
+
+
+def _equivalent_fits(
+    forms: list[Form],
+    leader: Form,
+    setting: Setting,
+    given: Mapping[str, Any],
+    solvers: list[str | None],
+    screen: bool,
+) -> dict[str, Fit]:
+    first = fit_form(leader, setting, make_model(leader, given), given, solvers[0], screen)
+    # The certified optimum is a property of the problem, so the forms share it. Each form's own
+    # answer is measured against it, and only that counts as agreement.
+    answers: dict[Model, Answer] = {first.model: first.answer} if first.certified else {}
+    source = first if first.certified or solvers[0] == "native" else fit_form(leader, setting, make_model(leader, given), given, "native")
+    fits = {}
+    for index, solver in enumerate(solvers):
+        for form in forms:
+            model = _matching(form, source)
+            if model is None:
+                continue
+            if form is leader and not index:
+                fit = first
+            elif isinstance(model, Huber):
+                fit = fit_form(form, setting, make_model(form, given), given, solver, screen, source.answer)
+            else:
+                known = answers.get(model) or _carried_over(source, setting, model)
+                fit = fit_form(form, setting, model, model.parameters, solver, screen, known)
+            if fit.certified or not fit.route.status:
+                answers[model] = fit.answer
+            fits[f"{form.name} ({solver})" if index else form.name] = fit
+            report("forms")
+    return fits
+
+
+def _matching(form: Form, source: Fit) -> Model | None:
+    """The form's model at the source's parameter, or None if nothing corresponds to it."""
+    if form.model is type(source.model):
+        return source.model
+    if form.model is HardMargin or (isinstance(source.model, HardMargin) and form.is_hard({"C": math.inf})):
+        return HardMargin()
+    if not (source.has_solution and source.certified and source.C):
+        return None
+    assert issubclass(form.model, Hinge)
+    solution = source.answer.solution
+    if isinstance(source.model, HardMargin):
+        if form.model is Penalised:
+            return Penalised(float(solution.level))
+        solution = replace(solution.rounded(), level=source.C) if form.model.fixes_scale_of_f is False else solution
+    return form.model.matching(source.answer.problem, solution)
+
+
+def _carried_over(source: Fit, setting: Setting, model: Model) -> Answer | None:
+    """The source's solution, if it passes this model's certificate too."""
+    if not (source.has_solution and source.margin) or (isinstance(model, HardMargin) and source.budget):
+        return None
+    answer = judge(setting.problem(model), source.answer.solution.rounded(), source.answer.steps)
+    if not answer.certificate.holds:
+        return None
+    if source.answer.problem.exact:  # keep the exact solution, which knows its ties
+        return replace(source.answer, problem=setting.exact_problem(model), certificate=answer.certificate)
+    return answer
+
+
+def _is_classification(data: Dataset, given: Mapping[str, Any], named: list[Form]) -> bool:
+    tasks = {form.model.classifies for form in named}
+    if len(tasks) > 1:
+        raise InputError("Compare classifiers with classifiers, and regressions with regressions.")
+    if tasks:
+        return tasks.pop()
+    margins, regression = given.keys() & LEADERS.keys(), given.keys() - LEADERS.keys()
+    if margins and regression:
+        raise InputError(f"Give {min(margins)} for a classifier or {min(regression)} for a regression, not both.")
+    if given:
+        return bool(margins)
+    # A few whole numbers are more likely classes than measurements.
+    return data.is_categorical or (len(data.labels) <= min(10, len(data.y) // 5) and not (data.labels % 1).any())
+
+
+def _leader(given: Mapping[str, Any], classifies: bool) -> Form:
+    if not classifies:
+        return FORMS["huber"]
+    names = [name for name in LEADERS if name in given]
+    if len(names) > 1:
+        raise InputError(f"Give only one of {listing(names)}: compare converts it for the other forms.")
+    return FORMS["min-norm" if given.get("C") == math.inf else LEADERS[names[0] if names else "C"]]
+
+
+def _taken(form: Form, given: Mapping[str, Any]) -> dict[str, Any]:
+    names = {field.name for field in fields(form.model)} | ({"scale"} if form.model is Huber else set())
+    return {name: value for name, value in given.items() if name in names}
+
+
+def _names(value: str | Sequence[str] | None) -> list[str]:
+    items = [value] if isinstance(value, str) else value or []
+    return list(dict.fromkeys(name.strip() for item in items for name in str(item).split(",")))

@@ -1,0 +1,125 @@
+"""Solve one form, or hand it over unsolved."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from marginlab.checks.certificate import Certificate
+from marginlab.data.errors import InputError
+from marginlab.data.memory import require_memory
+from marginlab.data.space import Features
+from marginlab.formulations import find_form
+from marginlab.formulations.conditions import stationary
+from marginlab.formulations.form import Form, call
+from marginlab.formulations.model import Model
+from marginlab.formulations.setting import Setting
+from marginlab.options import make_model, make_setting, scales_delta, split
+from marginlab.solvers.fit import Fit
+from marginlab.solvers.own import UNSUPPORTED, find_solver, takes_gram
+from marginlab.solvers.progress import working
+from marginlab.solvers.route import is_small, solve_by_form, solve_natively
+from marginlab.solvers.scales import fit_scale, mad
+from marginlab.solvers.settling import Answer, independent_columns, narrowed
+
+
+def solve(
+    form: str, X: Any, y: Any = None, *, solver: str | None = None, screen: bool = True, **options: Any
+) -> Fit:
+    """Solve one form, and certify the answer.
+
+    `options` are the form's parameters (`C`, `budget`, `nu`, `delta`, `epsilon`, `ridge`, `scale`),
+    the kernel's (`kernel`, `gamma`, `degree`, `coef0`) and the data's (`sample_weight`, `positive`,
+    `class_weight`, `standardise`). Small problems go through the form's CVXPY problem and large
+    ones through a native solver, unless `solver` names one. `screen=False` gives CVXPY every row.
+    """
+    definition = find_form(form)
+    data, given, rest = split(X, y, options)
+    model, solver = make_model(definition, given), solver and find_solver(solver)
+    with working(f"Solving {definition.name}"):
+        setting = make_setting(data, model.classifies, **rest)
+        if solver is None and screen and not is_small(setting.problem(model)):
+            solver = "native"
+        fit = fit_form(definition, setting, model, given, solver, screen)
+    if fit.route.status == UNSUPPORTED:
+        raise InputError(f"{solver} cannot take the {definition.name} form's cones. Use CLARABEL or SCS.")
+    return fit
+
+
+def fit_form(
+    form: Form,
+    setting: Setting,
+    model: Model,
+    given: Mapping[str, Any],
+    solver: str | None,
+    screen: bool = True,
+    known: Answer | None = None,
+) -> Fit:
+    """`known` is the model's answer if there is one already; the form is solved all the same."""
+    start, scale = time.perf_counter(), None
+    if scales_delta(form, given):
+        scales = model.level
+        model = known.problem.model.converted(float) if known else with_robust_delta(setting, model)
+        scale = model.level / scales
+    if solver == "native":
+        answer, route = solve_natively(setting, model)
+    else:
+        answer, route = solve_by_form(form, setting, model, solver, screen, known)
+    if scale and answer is not known:
+        found = mad(setting.y - answer.solution.rounded().fitted, setting.select(setting.data.weight))
+        extra = stationary("σ = median|r| / 0.6745", scale, found)
+        answer = replace(answer, certificate=Certificate((*answer.certificate.conditions, extra)))
+    return Fit(form, setting, model, answer, route, time.perf_counter() - start, given, scale)
+
+
+def with_robust_delta(setting: Setting, model: Model) -> Model:
+    """Huber's model, with its δ taken from robust scales to the response's units."""
+    problem = setting.problem(model)
+    problem = narrowed(problem, independent_columns(problem))
+    solution = fit_scale(problem, lambda r, w: model.level * mad(r, w))
+    return replace(model, delta=solution.level)  # type: ignore[call-arg]
+
+
+@dataclass(frozen=True, eq=False)
+class Formulation:
+    """A form on some data. `problem` is an ordinary, unsolved CVXPY problem."""
+
+    definition: Form
+    problem: cp.Problem
+
+    @property
+    def variables(self) -> dict[str, cp.Variable]:
+        return dict(self.problem.var_dict)
+
+    @property
+    def constraints(self) -> dict[str, cp.Constraint]:
+        return {constraint.label: constraint for constraint in self.problem.constraints}
+
+    def __repr__(self) -> str:
+        return self.definition.text
+
+    def _repr_latex_(self) -> str:
+        return f"$${self.definition.latex}$$"
+
+
+def formulation(form: str, X: Any, y: Any = None, **options: Any) -> Formulation:
+    """The form's CVXPY problem on all the rows, in the data's own units. Options as in `solve`."""
+    definition = find_form(form)
+    data, given, rest = split(X, y, options)
+    model = make_model(definition, given)
+    setting = make_setting(data, model.classifies, **rest)
+    if scales_delta(definition, given):
+        model = with_robust_delta(setting, model)
+    problem, points = setting.problem(model), setting.select(setting.X)
+    values = {"X": points, "y": setting.select(setting.target), "w": problem.w, **model.parameters}
+    if setting.kernel.name != "linear":
+        space, n = problem.rows, len(points)
+        if takes_gram(definition) or not isinstance(space, Features):
+            require_memory(3 * n**2, f"The kernel matrix of {n:,} rows", "Use solve, which never stores it.")
+        values["X"] = space.H / np.sqrt(space.metric) if isinstance(space, Features) else space.factor()[0]
+        if takes_gram(definition):
+            values["K"] = setting.kernel(points, points) if isinstance(space, Features) else space.matrix()
+    return Formulation(definition, call(definition.build, values))
