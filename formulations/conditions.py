@@ -30,16 +30,16 @@ class Condition:
 
 def relative(error: Array | Number, size: Array | Number) -> float:
     """The largest |error| / size, where 0/0 is 0 and anything else undefined is infinite."""
-    error = np.abs(np.asarray(error))
-    if not error.any():
+    error = np.asarray(np.abs(error))
+    if not np.count_nonzero(error):
         return 0.0
     with np.errstate(all="ignore"):
-        worst = float((error.astype(float) / (np.asarray(size, dtype=float) + 1e-300)).max())
+        worst = float((np.asarray(error, float) / (np.asarray(size, float) + 1e-300)).max())
     return worst if worst >= 0 else np.inf
 
 
 def largest(*terms: Array | Number) -> float:
-    return max(float(np.abs(term).max()) for term in terms)
+    return max(float(np.asarray(np.abs(term)).max()) for term in terms)
 
 
 def stationary(statement: str, left: Number, right: Number, source: str = "") -> Condition:

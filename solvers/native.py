@@ -26,7 +26,7 @@ def native(problem: Problem) -> Solution:
         return at_level(problem, problem.model.level)
     # Step by a factor until the level is bracketed, then close in on it in logarithms.
     hard = getattr(problem.model, "budget", None) == 0
-    solution = at_level(problem, _typical_level(problem) * (LARGE_LEVEL if hard else 1))
+    solution = at_level(problem, typical_level(problem) * (LARGE_LEVEL if hard else 1))
     ends: dict[bool, tuple[float, float]] = {}
     for _ in range(40):
         surplus = float(problem.model.surplus(problem, solution)) / float(problem.y @ solution.u if not problem.model.fixes_scale_of_f else 1)
@@ -35,7 +35,7 @@ def native(problem: Problem) -> Solution:
             break
         if len(ends) < 2:
             level = solution.level * (1e3 if hard else 30 if surplus > 0 else 1 / 30)
-            if not 1e-12 < level / _typical_level(problem) < 1e18:
+            if not 1e-12 < level / typical_level(problem) < 1e18:
                 break
         else:
             (low, above), (high, below) = ends[True], ends[False]
@@ -104,7 +104,7 @@ def refined(problem: Problem, guess: Solution) -> Solution:
     return guess
 
 
-def _typical_level(problem: Problem) -> float:
+def typical_level(problem: Problem) -> float:
     if not problem.model.classifies:
         return problem.unit
     rows = np.arange(0, len(problem.y), len(problem.y) // 32 + 1)
@@ -117,7 +117,7 @@ def _is_at_end(problem: Problem, solution: Solution) -> bool:
     if not isinstance(problem.model, Hinge):
         return False
     share = problem.norm2(solution) / (solution.level * problem.w.mean())
-    return bool(share < 1e-4 and total_slack(problem, solution) > 1e-3 and solution.level > 1e3 * _typical_level(problem))
+    return bool(share < 1e-4 and total_slack(problem, solution) > 1e-3 and solution.level > 1e3 * typical_level(problem))
 
 
 def _few_changes(problem: Problem, solution: Solution, level: float) -> bool:

@@ -53,7 +53,7 @@ def settle(
         rational_kernel = isinstance(problem.space, Features) or problem.space.kernel.is_polynomial
         worthwhile = not answer.decisive and rational_kernel and cells <= EXACT_FOR_DOUBT
     else:
-        worthwhile = cells <= (EXACT_FOR_FAILURE if _is_rational(problem) else EXACT_FOR_DOUBT // 6)
+        worthwhile = cells <= (EXACT_FOR_FAILURE if is_rational(problem) else EXACT_FOR_DOUBT // 6)
     piecewise = problem.model.level_scales_box or not problem.model.level_is_unknown
     if exact and worthwhile and piecewise and isinstance(problem.loss(answer.solution.level), Box):
         again = settle_columns(exact(), columns, answer.solution)
@@ -210,5 +210,5 @@ def _is_constant(problem: Problem, solution: Solution) -> bool:
     return bool(spread == 0 or (not problem.exact and spread <= 1e-14 * problem.space.measure(solution.coef)[1].max()))
 
 
-def _is_rational(problem: Problem) -> bool:
+def is_rational(problem: Problem) -> bool:
     return isinstance(problem.space, Features) or problem.space.kernel.is_polynomial

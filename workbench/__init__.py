@@ -14,6 +14,7 @@ _HOMES = {
     "formulation": "solving",
     "kkt": "checks.any_problem",
     "load": "data.load",
+    "path": "paths",
     "solve": "solving",
 }
 __all__ = list(_HOMES)
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from marginlab.data.errors import InputError as InputError
     from marginlab.data.load import load as load
     from marginlab.formulations.model import Verdict as Verdict
+    from marginlab.paths import path as path
     from marginlab.solvers.fit import Fit as Fit
     from marginlab.solving import formulation as formulation
     from marginlab.solving import solve as solve

@@ -6,7 +6,6 @@ from dataclasses import fields, replace
 from typing import Any
 
 from marginlab.comparison import Comparison
-from marginlab.data.dataset import Dataset
 from marginlab.data.errors import InputError, listing
 from marginlab.formulations import FORMS, find_form
 from marginlab.formulations.form import Form
@@ -14,7 +13,7 @@ from marginlab.formulations.margins import HardMargin, Hinge, Penalised
 from marginlab.formulations.model import Model
 from marginlab.formulations.regression import Huber
 from marginlab.formulations.setting import Setting
-from marginlab.options import make_model, make_setting, split
+from marginlab.options import is_classification, make_model, make_setting, split
 from marginlab.solvers.fit import Fit
 from marginlab.solvers.own import find_solver
 from marginlab.solvers.progress import report, working
@@ -43,7 +42,7 @@ def compare(
     data, given, rest = split(X, y, options)
     solvers: list[str | None] = [find_solver(name) for name in _names(solver)] or [None]
     named = [find_form(name) for name in _names(forms) if name.lower() != "all"]
-    classifies = _is_classification(data, given, named)
+    classifies = is_classification(data, given, named)
     family = Hinge if classifies else Huber
     everything = "all" in map(str.lower, _names(forms))
     chosen = [
@@ -129,21 +128,6 @@ def _carried_over(source: Fit, setting: Setting, model: Model) -> Answer | None:
     if source.answer.problem.exact:  # keep the exact solution, which knows its ties
         return replace(source.answer, problem=setting.exact_problem(model), certificate=answer.certificate)
     return answer
-
-
-def _is_classification(data: Dataset, given: Mapping[str, Any], named: list[Form]) -> bool:
-    tasks = {form.model.classifies for form in named}
-    if len(tasks) > 1:
-        raise InputError("Compare classifiers with classifiers, and regressions with regressions.")
-    if tasks:
-        return tasks.pop()
-    margins, regression = given.keys() & LEADERS.keys(), given.keys() - LEADERS.keys()
-    if margins and regression:
-        raise InputError(f"Give {min(margins)} for a classifier or {min(regression)} for a regression, not both.")
-    if given:
-        return bool(margins)
-    # A few whole numbers are more likely classes than measurements.
-    return data.is_categorical or (len(data.labels) <= min(10, len(data.y) // 5) and not (data.labels % 1).any())
 
 
 def _leader(given: Mapping[str, Any], classifies: bool) -> Form:

@@ -1,7 +1,7 @@
 """Turn a call's arguments into a setting and a model, or say what is wrong with them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, fields, replace
 from typing import Any
 
@@ -18,6 +18,7 @@ from marginlab.formulations.regression import Huber
 from marginlab.formulations.setting import Setting
 
 PARAMETERS = ("C", "budget", "nu", "delta", "epsilon", "ridge", "scale")
+SOFTNESS = {"C", "budget", "nu"}  # a classifier takes one of these
 KERNEL_OPTIONS = ("kernel", "gamma", "degree", "coef0")
 DATA_OPTIONS = ("sample_weight", "positive", "class_weight", "standardise")
 EFFICIENT_DELTA = 1.345  # robust scales: 95% as efficient as least squares on normal errors
@@ -33,6 +34,22 @@ def split(X: Any, y: Any, options: Mapping[str, Any]) -> tuple[Dataset, dict[str
     if str(parameters.get("C")).lower() in ("inf", "infinity"):
         parameters["C"] = math.inf
     return data, parameters, given
+
+
+def is_classification(data: Dataset, given: Mapping[str, Any], named: Sequence[Form] = ()) -> bool:
+    """The task, from the forms that are named, or else the parameters, or else the target."""
+    tasks = {form.model.classifies for form in named}
+    if len(tasks) > 1:
+        raise InputError("Compare classifiers with classifiers, and regressions with regressions.")
+    if tasks:
+        return tasks.pop()
+    margins, regression = given.keys() & SOFTNESS, given.keys() - SOFTNESS
+    if margins and regression:
+        raise InputError(f"Give {min(margins)} for a classifier or {min(regression)} for a regression, not both.")
+    if given:
+        return bool(margins)
+    # A few whole numbers are more likely classes than measurements.
+    return data.is_categorical or (len(data.labels) <= min(10, len(data.y) // 5) and not (data.labels % 1).any())
 
 
 def make_setting(

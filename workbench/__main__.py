@@ -1,0 +1,3 @@
+from marginlab.cli import main
+
+main()
