@@ -73,7 +73,9 @@ def certify(problem: Problem, solution: Solution) -> Certificate:
     values, terms = _measure(problem, solution.coef)
     f = values + solution.intercept
     natural = problem.unit + np.abs(f).astype(float, copy=False)
-    f_size = natural + np.minimum(ROUNDING * (terms + abs(float(solution.intercept))), MOST_ROUNDING * natural)
+    f_size = natural + np.minimum(
+        ROUNDING * (terms + abs(float(solution.intercept))), MOST_ROUNDING * natural
+    )
 
     expansion = space.pull(u)
     pull_terms = np.zeros(len(expansion)) if problem.exact else space.pull_size(u)
@@ -84,13 +86,20 @@ def certify(problem: Problem, solution: Solution) -> Certificate:
 
     norm2 = space.norm2(solution.coef, values)
     primal = loss.total(solution.fitted) + ridge * norm2 / 2
-    dual = loss.dual_total(u) - (_norm2_of(problem, expansion, solution, norm2) / (2 * ridge) if ridge else 0)
+    dual = loss.dual_total(u) - (
+        _norm2_of(problem, expansion, solution, norm2) / (2 * ridge) if ridge else 0
+    )
     gap_size = max(abs(primal), abs(dual))
     if not problem.exact:
-        gap_size += ROUNDING * np.abs(u) @ (np.abs(loss.target) + terms) + (1e-10 * problem.unit) ** 2 * problem.w.sum() * (not model.classifies)
+        gap_size += ROUNDING * np.abs(u) @ (np.abs(loss.target) + terms) + (
+            1e-10 * problem.unit
+        ) ** 2 * problem.w.sum() * (not model.classifies)
 
     residuals = {
-        "beta": (Group.STATIONARITY, relative(ridge * solution.coef - expansion, slope_size if ridge else pull_terms)),
+        "beta": (
+            Group.STATIONARITY,
+            relative(ridge * solution.coef - expansion, slope_size if ridge else pull_terms),
+        ),
         "intercept": (Group.STATIONARITY, relative(u.sum(), np.abs(u).sum())),
         "rows": (Group.PRIMAL, relative(f - solution.fitted, f_size)),
         **_loss_conditions(loss, u, f, f_size, "idle" in model.equations),
@@ -140,15 +149,23 @@ def _loss_conditions(
         share = u * loss.target / loss.cap
         return {
             "box": (Group.DUAL, relative(share - np.clip(share, 0, 1), 1)),
-            "capped": (Group.COMPLEMENTARITY, relative(u - loss.pull(f), u_size + loss.bend(f) * f_size)),
+            "capped": (
+                Group.COMPLEMENTARITY,
+                relative(u - loss.pull(f), u_size + loss.bend(f) * f_size),
+            ),
         }
     # A row with an excess must have u at the bound on that side: one of the two is zero.
     excess = loss.excess(f, u)
     above = excess > 0
-    bound, exists = np.where(above, loss.upper, loss.lower), np.where(above, loss.has_upper, loss.has_lower)
+    bound, exists = (
+        np.where(above, loss.upper, loss.lower),
+        np.where(above, loss.has_upper, loss.has_lower),
+    )
     size = f_size + ROUNDING * np.abs(loss.target).astype(float, copy=False)
     to_bound = np.abs(u - bound).astype(float, copy=False) / (u_size + 1e-300)
-    error = np.minimum(np.abs(excess).astype(float, copy=False) / size, np.where(exists, to_bound, np.inf))
+    error = np.minimum(
+        np.abs(excess).astype(float, copy=False) / size, np.where(exists, to_bound, np.inf)
+    )
     idle = (bound == 0) & split
     found = {
         "box": (Group.DUAL, relative(u - loss.clip(u), u_size)),

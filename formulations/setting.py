@@ -37,7 +37,9 @@ class Setting:
 
     def inputs(self, X: Array) -> Array:
         """Points as the kernel sees them."""
-        return (X - self.standardisation[0]) / self.standardisation[1] if self.standardisation else X
+        return (
+            (X - self.standardisation[0]) / self.standardisation[1] if self.standardisation else X
+        )
 
     @cached_property
     def X(self) -> Array:
@@ -74,7 +76,9 @@ class Setting:
         return y
 
     def describe(self) -> str:
-        note = "\nThe features are standardised; β is in their original units." * bool(self.standardisation)
+        note = "\nThe features are standardised; β is in their original units." * bool(
+            self.standardisation
+        )
         return self.data.describe(self.classifies) + note
 
     def problem(self, model: Model) -> Problem:
@@ -107,8 +111,12 @@ class Setting:
 
         `read` gives the exact value of each weight and each parameter.
         """
-        numbers = {k: read(v) for k in ("gamma", "coef0") if (v := getattr(self.kernel, k)) is not None}
-        space = embed(rationals(X), replace(self.kernel, **numbers), rationals(self.centre), self.kept)
+        numbers = {
+            k: read(v) for k in ("gamma", "coef0") if (v := getattr(self.kernel, k)) is not None
+        }
+        space = embed(
+            rationals(X), replace(self.kernel, **numbers), rationals(self.centre), self.kept
+        )
         y = rationals(self.select(target)) - rational(self.offset)
         w = np.array([read(weight) for weight in self.select(self.data.weight).tolist()])
         return Problem(space, y, w, model.converted(read))

@@ -55,7 +55,7 @@ class Basis:
         space, system, free = self.problem.space, self.system, self.free
         u = given.copy()
         u[free] = zeros((), u)
-        pull, total = space.pull(u), u.sum(axis=0)
+        pull, total = space.pull(u.copy()), u.sum(axis=0)
         coef, intercept, u[free] = system.solve(pull, total, target[free])
         if is_exact(u):
             fitted = space.apply(coef) + intercept
@@ -85,12 +85,16 @@ class Basis:
     ) -> tuple[Array, Array, Array]:
         """Disturb each equation by its own rounding error, twice at random, and see what moves."""
         space, system, free, k = self.problem.space, self.system, self.free, u.shape[1]
-        pull_size = space.pull_size(u) + system.ridge * np.abs(coef) if system.H is not None else 0 * coef
+        pull_size = (
+            space.pull_size(u) + system.ridge * np.abs(coef) if system.H is not None else 0 * coef
+        )
         f_size = terms + np.abs(target)
         sizes = np.vstack([pull_size, np.abs(u).sum(axis=0), f_size[free]])
         errors = EPSILON * (_signs(len(sizes)) * sizes[:, None, :]).reshape(len(sizes), 2 * k)
         moved = system.solve(errors[: len(coef)], errors[len(coef)], errors[len(coef) + 1 :])
-        d_coef, d_intercept, d_u = (np.concatenate(pair, axis=-1) for pair in zip(moved, change, strict=True))
+        d_coef, d_intercept, d_u = (
+            np.concatenate(pair, axis=-1) for pair in zip(moved, change, strict=True)
+        )
 
         def spread(values: Array) -> Array:
             size = np.abs(values)
@@ -110,7 +114,10 @@ def _signs(n: int) -> Array:
 
 def guess_states(problem: Problem, guess: Solution) -> Array:
     """Each row's state, read from an approximate solution, such that the basis is regular."""
-    box, unit = problem.model.loss(problem.y.astype(float), problem.w.astype(float), guess.level), problem.unit
+    box, unit = (
+        problem.model.loss(problem.y.astype(float), problem.w.astype(float), guess.level),
+        problem.unit,
+    )
     assert isinstance(box, Box)
     u = box.clip(guess.u)
     excess = box.excess(guess.fitted, u)
@@ -128,7 +135,11 @@ def guess_states(problem: Problem, guess: Solution) -> Array:
     if box.smooth:
         states[candidate] = FREE
     if problem.model.penalty:
-        chosen = order[:1] if box.smooth or not count else _independent(problem.space, order[:count], count)
+        chosen = (
+            order[:1]
+            if box.smooth or not count
+            else _independent(problem.space, order[:count], count)
+        )
     else:
         chosen = _spanning(problem.space, order, count)
     if not box.smooth and count - len(chosen) > FEW_TIES:
@@ -152,7 +163,9 @@ def _independent(space: Space, rows: Array, preferred: int) -> Array:
     explicit = isinstance(space, Features)
     A = space.H[rows] if isinstance(space, Features) else space.block(rows, rows)
     if is_exact(A):
-        return rows[leading_columns(np.vstack([A.T, zeros(len(rows), A) + 1]) if explicit else A + 1)]
+        return rows[
+            leading_columns(np.vstack([A.T, zeros(len(rows), A) + 1]) if explicit else A + 1)
+        ]
     if explicit:
         A = np.column_stack([A / (np.abs(A).max(axis=0) + 1e-300), np.ones(len(rows))])
         A[preferred:] *= 1e-3

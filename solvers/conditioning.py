@@ -56,11 +56,21 @@ class Conditioned:
         # u is in the units of its bounds, if it has any, and of the response otherwise.
         if model.level_is_unknown:
             u = reading.u * self.x_scale**2
-            level = 2 * np.abs(u / problem.w).max() if reading.level is None else reading.level * self.x_scale**2
+            level = (
+                2 * np.abs(u / problem.w).max()
+                if reading.level is None
+                else reading.level * self.x_scale**2
+            )
             return Solution(coef, intercept, u, fitted, level)
         factor = model.level / model.in_units(self.x_scale, self.y_scale).level
         unbounded = not (model.classifies or problem.loss(model.level).bounded)  # type: ignore[union-attr]
-        return Solution(coef, intercept, reading.u * (1 / self.y_scale if unbounded else factor), fitted, model.level)
+        return Solution(
+            coef,
+            intercept,
+            reading.u * (1 / self.y_scale if unbounded else factor),
+            fitted,
+            model.level,
+        )
 
 
 def condition(problem: Problem, known: Solution | None = None) -> Conditioned:
@@ -77,7 +87,13 @@ def condition(problem: Problem, known: Solution | None = None) -> Conditioned:
         units = 1 / (np.abs(X).max(axis=0) + 1e-300)
         _, sizes, directions = np.linalg.svd(X * units, full_matrices=False)
         rank = max(np.count_nonzero(sizes > 1e-12 * sizes[0]), 1)
-        scale = units[:, None] * directions[:rank].T * math.sqrt(len(X)) / (sizes[:rank] + 1e-300) * bool(sizes[0])
+        scale = (
+            units[:, None]
+            * directions[:rank].T
+            * math.sqrt(len(X))
+            / (sizes[:rank] + 1e-300)
+            * bool(sizes[0])
+        )
     elif known is not None and (norm2 := problem.norm2(known)) > 0:
         scale = _power_of_two(math.sqrt(norm2) * y_scale)
     else:

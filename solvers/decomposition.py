@@ -40,7 +40,9 @@ def decompose(problem: Problem, level: float, near: Solution | None) -> Solution
             break
         free = (u > box.lower) & (u < box.upper)
         rough = violation > ROUGH and n > 2 * FRESH_ROWS
-        rows = _early_set(rise, fall, rows[free[rows]]) if rough else _late_set(rise, fall, free, gain)
+        rows = (
+            _early_set(rise, fall, rows[free[rows]]) if rough else _late_set(rise, fall, free, gain)
+        )
         K = space.block(rows, rows)
         K /= ridge
         K[np.diag_indices_from(K)] += box.curvature[rows]
@@ -54,7 +56,11 @@ def decompose(problem: Problem, level: float, near: Solution | None) -> Solution
         values += space.apply(change) / ridge
         report("working sets")
     gain, free = box.excess(values, u), (u > box.lower) & (u < box.upper)
-    intercept = gain[free].mean() if free.any() else (gain[u < box.upper].max() + gain[u > box.lower].min()) / 2
+    intercept = (
+        gain[free].mean()
+        if free.any()
+        else (gain[u < box.upper].max() + gain[u > box.lower].min()) / 2
+    )
     fitted = values + intercept
     if not box.smooth and best < 1e-7:
         fitted[free] = box.target[free]
@@ -65,7 +71,11 @@ def _early_set(rise: Array, fall: Array, keep: Array) -> Array:
     """The worst violators on each side, and some free rows of the last set."""
     keep = keep[: FRESH_ROWS // 2]
     half = (FRESH_ROWS - len(keep)) // 2
-    return np.unique(np.concatenate([keep, np.argpartition(-rise, half)[:half], np.argpartition(fall, half)[:half]]))
+    return np.unique(
+        np.concatenate(
+            [keep, np.argpartition(-rise, half)[:half], np.argpartition(fall, half)[:half]]
+        )
+    )
 
 
 def _late_set(rise: Array, fall: Array, free: Array, gain: Array) -> Array:
@@ -86,7 +96,10 @@ def _finish(K: Array, gain: Array, u: Array, lower: Array, upper: Array, unit: f
     """
     for attempt in range(60):
         aim = FINISHED / 10 if attempt else 1e-4
-        if smo(K, gain, u, lower, upper, aim * unit, (8 if attempt else 50) * len(u)) <= FINISHED * unit / 10:
+        if (
+            smo(K, gain, u, lower, upper, aim * unit, (8 if attempt else 50) * len(u))
+            <= FINISHED * unit / 10
+        ):
             return
         for _ in range(10):
             free = np.flatnonzero((u > lower) & (u < upper))

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..data.dataset import Array
 from ..data.errors import InputError, listing
-from ..data.tables import Table, cell
+from ..data.tabulation import Table, cell
 from .evidence import Evidence
 
 if TYPE_CHECKING:
@@ -44,7 +44,9 @@ def points(fit: Fit) -> Table:
 
 
 def parameters(fit: Fit) -> str:
-    return ", ".join(f"{k} = {cell(v)}" for k, v in fit.model.parameters.items() if v or k != "ridge")
+    return ", ".join(
+        f"{k} = {cell(v)}" for k, v in fit.model.parameters.items() if v or k != "ridge"
+    )
 
 
 def route_remark(fit: Fit) -> str:
@@ -52,7 +54,9 @@ def route_remark(fit: Fit) -> str:
     route = fit.route
     if route.evidence == Evidence.WRONG:
         broken = [c.statement for c in route.kkt.failures] if route.kkt else []
-        why = f"its answer breaks {listing(broken, 3)}" if broken else "its answer is not the optimum"
+        why = (
+            f"its answer breaks {listing(broken, 3)}" if broken else "its answer is not the optimum"
+        )
         return f"its CVXPY problem is not the one that it states: {why}."
     if route.evidence == Evidence.RESCUED:
         off = f", {route.distance:.0e} from the optimum" if route.distance else ""
@@ -73,7 +77,9 @@ def route_remark(fit: Fit) -> str:
 def summary(fit: Fit) -> Table:
     def with_range(value: float | None, ends: tuple[float, float] | None, words: str) -> str | None:
         wide = ends and ends[1] - ends[0] > 1e-9 * abs(ends[0])
-        return None if value is None else cell(value) + (f"  ({words} {cell(ends)})" if wide else "")
+        return (
+            None if value is None else cell(value) + (f"  ({words} {cell(ends)})" if wide else "")
+        )
 
     small = len(fit.data.y) <= 2000  # on larger data, printing must not start new solves
     lines: dict[str, Any] = {
@@ -92,13 +98,17 @@ def summary(fit: Fit) -> Table:
         "budget": with_range(fit.budget, fit.budget_range if small else None, "a hyperplane in"),
         "δ": fit.delta,
         "scale": fit.scale,
-        "in both hulls": fit.witness and fit.witness.point is not None and listing(map(cell, fit.witness.point)),
+        "in both hulls": fit.witness
+        and fit.witness.point is not None
+        and listing(map(cell, fit.witness.point)),
         "least slack": fit.witness and fit.witness.total,
         "KKT residual": None if fit.kkt.residual is None else f"{fit.kkt.residual:.0e}",
         "gap": None if fit.kkt.gap is None else f"{fit.kkt.gap:.0e}",
         "route": str(fit.route),
     }
-    lines = {name: value for name, value in lines.items() if value is not None and value is not False}
+    lines = {
+        name: value for name, value in lines.items() if value is not None and value is not False
+    }
     kernel = str(fit.setting.kernel) if fit.setting.kernel.name != "linear" else ""
     title = ", ".join(filter(None, [fit.form, parameters(fit), kernel]))
     remark = route_remark(fit)

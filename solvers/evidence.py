@@ -72,7 +72,9 @@ def _probes(form: Form, model: Model) -> Iterator[tuple[Setting, Model]]:
     for seed, apart in enumerate((0.7, 1.0, 1.3)):
         random = np.random.default_rng(seed)
         y = np.where(np.arange(24) % 3 == 0, 1.0, -1.0) * (-1) ** seed
-        X = random.normal(size=(24, 3)) + np.outer(y, [1, -1, 0.5]) * (apart + 1 if hard else apart / 2)
+        X = random.normal(size=(24, 3)) + np.outer(y, [1, -1, 0.5]) * (
+            apart + 1 if hard else apart / 2
+        )
         if not model.classifies:
             y = X @ [2, -1, 1] + 3 + random.standard_t(2, 24)
         data = as_dataset(X, y, random.integers(1, 4, 24))
@@ -86,4 +88,7 @@ def _probes(form: Form, model: Model) -> Iterator[tuple[Setting, Model]]:
             reference = settle(setting.problem(Penalised(0.01 * 2**seed)), None)
             yield setting, model.matching(reference.problem, reference.solution)
         else:
-            yield setting, replace(model, **{k: v for k, v in values.items() if k in model.parameters})
+            yield (
+                setting,
+                replace(model, **{k: v for k, v in values.items() if k in model.parameters}),
+            )

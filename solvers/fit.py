@@ -12,7 +12,7 @@ from ..checks.certificate import Certificate
 from ..data.dataset import Array, Dataset, as_matrix
 from ..data.errors import InputError
 from ..data.rational import rational, rationals
-from ..data.tables import Table, plain
+from ..data.tabulation import Table, plain
 from ..formulations.form import Form, call
 from ..formulations.losses import Box
 from ..formulations.margins import Budget, HardMargin, Hinge, Nu
@@ -92,7 +92,9 @@ class Fit:
         """The solution with its intercept mid-way, in the arithmetic that found it."""
         solution, (low, high) = self.answer.solution, intercept_shifts(self.answer)
         middle = (low + high) / 2
-        return replace(solution, intercept=solution.intercept + middle, fitted=solution.fitted + middle)
+        return replace(
+            solution, intercept=solution.intercept + middle, fitted=solution.fitted + middle
+        )
 
     @cached_property
     def _rounded(self) -> Solution:
@@ -113,7 +115,9 @@ class Fit:
     def intercept_interval(self) -> Interval | None:
         if not self.has_solution or not (self.model.penalty or self.unique):
             return None
-        low, high = (self.answer.solution.intercept + shift for shift in intercept_shifts(self.answer))
+        low, high = (
+            self.answer.solution.intercept + shift for shift in intercept_shifts(self.answer)
+        )
         return self._intercept_at(low), self._intercept_at(high)
 
     def _intercept_at(self, at_centre: Any) -> float:
@@ -121,8 +125,12 @@ class Fit:
         value = at_centre + (rational(setting.offset) if exact else setting.offset)
         if self.beta is None:
             return float(value)
-        value -= (rationals(setting.centre) if exact else setting.centre) @ self.answer.solution.coef
-        return float(value) - (float(setting.standardisation[0] @ self.beta) if setting.standardisation else 0.0)
+        value -= (
+            rationals(setting.centre) if exact else setting.centre
+        ) @ self.answer.solution.coef
+        return float(value) - (
+            float(setting.standardisation[0] @ self.beta) if setting.standardisation else 0.0
+        )
 
     @cached_property
     def _norm(self) -> float:
@@ -131,7 +139,9 @@ class Fit:
 
     @property
     def margin(self) -> float | None:
-        return 1 / self._norm if self.has_solution and self.model.classifies and self._norm else None
+        return (
+            1 / self._norm if self.has_solution and self.model.classifies and self._norm else None
+        )
 
     @cached_property
     def objective(self) -> float | None:
@@ -161,13 +171,19 @@ class Fit:
     @cached_property
     def pull(self) -> Array | None:
         """Each row's multiplier u, with λβ = Σ u·h(x): αy, or a weighted and clipped residual."""
-        return self._on_all_rows(self.answer.problem.per_row(self._rounded.u)) if self.has_solution else None
+        return (
+            self._on_all_rows(self.answer.problem.per_row(self._rounded.u))
+            if self.has_solution
+            else None
+        )
 
     @cached_property
     def alpha(self) -> Array | None:
         if self.pull is None or not (self.model.classifies or self.model.terms > 1):
             return None
-        return _frozen(self.pull * self.setting.target + 0.0 if self.model.classifies else np.abs(self.pull))
+        return _frozen(
+            self.pull * self.setting.target + 0.0 if self.model.classifies else np.abs(self.pull)
+        )
 
     @cached_property
     def slack(self) -> Array | None:
@@ -175,7 +191,11 @@ class Fit:
             return None
         if self.model.classifies:
             return _frozen(np.maximum(1 - self.setting.target * self.fitted, 0))
-        return _frozen(np.maximum(np.abs(self.setting.target - self.fitted) - self.model.parameters["epsilon"], 0))
+        return _frozen(
+            np.maximum(
+                np.abs(self.setting.target - self.fitted) - self.model.parameters["epsilon"], 0
+            )
+        )
 
     @cached_property
     def support(self) -> Array | None:
@@ -196,7 +216,9 @@ class Fit:
 
     @cached_property
     def C_interval(self) -> Interval | None:
-        return penalty_interval(self.answer) if self._is_hinge and self.C and self.certified else None
+        return (
+            penalty_interval(self.answer) if self._is_hinge and self.C and self.certified else None
+        )
 
     @cached_property
     def budget(self) -> float | None:
@@ -206,7 +228,11 @@ class Fit:
 
     @cached_property
     def budget_range(self) -> Interval | None:
-        return budget_range(self.setting, self.answer) if isinstance(self.model, Hinge) and self.certified else None
+        return (
+            budget_range(self.setting, self.answer)
+            if isinstance(self.model, Hinge) and self.certified
+            else None
+        )
 
     @cached_property
     def nu(self) -> float | None:
@@ -248,7 +274,9 @@ class Fit:
         coef = solution.coef
         if len(coef) != setting.space.width:
             coef = self.answer.problem.per_row(coef)
-        return np.asarray(setting.space.at(setting.inputs(points), coef) + solution.intercept + setting.offset)
+        return np.asarray(
+            setting.space.at(setting.inputs(points), coef) + solution.intercept + setting.offset
+        )
 
     def predict(self, X: Any) -> Array:
         """The user's own class labels, or the fitted response."""
@@ -285,7 +313,10 @@ class Fit:
     def to_dict(self) -> dict[str, Any]:
         """Plain values, as `--json` prints them. An infinite end of an interval is None."""
         kernel = self.setting.kernel
-        about = {"kernel": {**kernel.options, "kernel": kernel.name}, "parameters": self.model.parameters}
+        about = {
+            "kernel": {**kernel.options, "kernel": kernel.name},
+            "parameters": self.model.parameters,
+        }
         about["data"] = self.data.to_dict(self.model.classifies)
         return dict(plain({name: getattr(self, name) for name in FIELDS} | about))
 

@@ -24,7 +24,11 @@ def interior_point(problem: Problem, level: float) -> Solution:
     infeasible = 1.0  # every step shrinks the equations' residuals by the same known factor
     for _ in range(MOST_ITERATIONS):
         gap, ratio = np.vdot(room, price), price / room
-        if gap <= GAP * problem.unit * min(np.abs(u).sum(), (4 * space.width + 4) * np.abs(u).max()) and infeasible < GAP:
+        if (
+            gap
+            <= GAP * problem.unit * min(np.abs(u).sum(), (4 * space.width + 4) * np.abs(u).max())
+            and infeasible < GAP
+        ):
             break
         try:
             system = System(space, ridge, rows, box.curvature + ratio[0] + ratio[1])
@@ -33,7 +37,9 @@ def interior_point(problem: Problem, level: float) -> Solution:
         pull, total = (system.pull(u[:, None]) - ridge * coef[:, None]), u.sum(keepdims=True)
         excess, aim = box.excess(f, u), np.zeros((2, n))
         for corrector in (False, True):
-            d_coef, d_intercept, d_u = system.solve(pull, total, (excess + aim[0] - aim[1])[:, None])
+            d_coef, d_intercept, d_u = system.solve(
+                pull, total, (excess + aim[0] - aim[1])[:, None]
+            )
             d_room = side * d_u[:, 0]
             d_price = aim - price - ratio * d_room
             step = _longest_step(room, d_room, price, d_price)

@@ -14,7 +14,9 @@ from .system import Stalled
 SAME_BUDGET = 1e-12  # relative; a budget is a rounded number, so closer ones are the same
 
 
-def find_level(problem: Problem, optimum: Segment, level: Number) -> tuple[Segment, Number | None, bool]:
+def find_level(
+    problem: Problem, optimum: Segment, level: Number
+) -> tuple[Segment, Number | None, bool]:
     """Walk from the optimum at `level` to where the model's surplus is zero.
 
     Gives the segment, the level on it (None if the path ends first), and whether that level is
@@ -39,13 +41,17 @@ def find_level(problem: Problem, optimum: Segment, level: Number) -> tuple[Segme
         solution = segment.solution(end, end)
         after = surplus(solution)
         moves = problem.exact or abs(after - before) > noise(solution)
-        if direction * after <= 0 or (segment.end is None and moves and after < before and not hard):
+        if direction * after <= 0 or (
+            segment.end is None and moves and after < before and not hard
+        ):
             root = start + (end - start) * before / (before - after)
             if not root > 0:
                 break
             if hard:  # at the root itself, the largest α would tie with its bound
                 return segment, root, True
-            sure = problem.exact or noise(solution) * abs(end - start) <= 1e-9 * root * abs(after - before)
+            sure = problem.exact or noise(solution) * abs(end - start) <= 1e-9 * root * abs(
+                after - before
+            )
             return segment, root, sure
         if segment.end is None:
             return segment, None, problem.exact or after > 1e3 * noise(solution)

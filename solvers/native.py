@@ -29,9 +29,15 @@ def native(problem: Problem) -> Solution:
     solution = at_level(problem, typical_level(problem) * (LARGE_LEVEL if hard else 1))
     ends: dict[bool, tuple[float, float]] = {}
     for _ in range(40):
-        surplus = float(problem.model.surplus(problem, solution)) / float(problem.y @ solution.u if not problem.model.fixes_scale_of_f else 1)
+        surplus = float(problem.model.surplus(problem, solution)) / float(
+            problem.y @ solution.u if not problem.model.fixes_scale_of_f else 1
+        )
         ends[surplus > 0] = (np.log(solution.level), surplus)
-        if (hard and surplus < 1e-6) or surplus == 0 or (surplus > 0 and _is_at_end(problem, solution)):
+        if (
+            (hard and surplus < 1e-6)
+            or surplus == 0
+            or (surplus > 0 and _is_at_end(problem, solution))
+        ):
             break
         if len(ends) < 2:
             level = solution.level * (1e3 if hard else 30 if surplus > 0 else 1 / 30)
@@ -65,7 +71,16 @@ def at_level(problem: Problem, level: float, near: Solution | None = None) -> So
         return pilot
     on_curve = np.count_nonzero(loss.bend(pilot.fitted)) if loss.smooth else 0
     size = max(8 * d, 200) + 2 * on_curve
-    return screen(problem, pilot, size, lambda small, _: refined(small, interior_point(small, level)), 1e-10) or pilot
+    return (
+        screen(
+            problem,
+            pilot,
+            size,
+            lambda small, _: refined(small, interior_point(small, level)),
+            1e-10,
+        )
+        or pilot
+    )
 
 
 def _smoothed(problem: Problem, box: Box, solution: Solution) -> tuple[Solution, bool]:
@@ -77,13 +92,19 @@ def _smoothed(problem: Problem, box: Box, solution: Solution) -> tuple[Solution,
     own = float((box.curvature * height).max())
     middle = box.target - box.curvature * (box.lower + box.upper) / 2
     width = 2 * problem.unit
-    if box.smooth and np.count_nonzero(box.bend(solution.fitted)) > 10 * few and solution.coef.any():
+    if (
+        box.smooth
+        and np.count_nonzero(box.bend(solution.fitted)) > 10 * few
+        and solution.coef.any()
+    ):
         width = own  # a warm start
     for _ in range(30):
         if width <= 2 * own:
             return newton(problem, box, solution), True
         curvature = width / height
-        rounded = replace(box, target=middle + curvature * (box.lower + box.upper) / 2, curvature=curvature)
+        rounded = replace(
+            box, target=middle + curvature * (box.lower + box.upper) / 2, curvature=curvature
+        )
         solution = newton(problem, rounded, solution, 0.02 * min(width / problem.unit, 1), 30)
         distance = np.abs(middle - solution.fitted)
         inside = distance[distance < width / 2]
@@ -117,10 +138,14 @@ def _is_at_end(problem: Problem, solution: Solution) -> bool:
     if not isinstance(problem.model, Hinge):
         return False
     share = problem.norm2(solution) / (solution.level * problem.w.mean())
-    return bool(share < 1e-4 and total_slack(problem, solution) > 1e-3 and solution.level > 1e3 * typical_level(problem))
+    return bool(
+        share < 1e-4
+        and total_slack(problem, solution) > 1e-3
+        and solution.level > 1e3 * typical_level(problem)
+    )
 
 
 def _few_changes(problem: Problem, solution: Solution, level: float) -> bool:
     """Whether pivoting from here to that level is likely to be cheaper than another solve."""
     pivots = abs(np.log(level / solution.level)) * min(len(problem.y), 10 * problem.space.width)
-    return bool(pivots < 10 and isinstance(problem.space, Features) or pivots < 3)
+    return bool((pivots < 10 and isinstance(problem.space, Features)) or pivots < 3)

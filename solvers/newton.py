@@ -25,7 +25,12 @@ def newton(
     for iteration in range(iterations):
         # A Hessian costs many gradients, so keep it for as long as it converges quickly.
         slow = moves[-1] > 0.2 * moves[-2]
-        if system is None or slow or len(system.rows) * space.width < 2 * len(space) or len(space) < 1000:
+        if (
+            system is None
+            or slow
+            or len(system.rows) * space.width < 2 * len(space)
+            or len(space) < 1000
+        ):
             sample *= 4 if slow and iteration > 3 else 1
             try:
                 system = _hessian(problem, loss, f, u, sample)

@@ -22,7 +22,9 @@ def intercept_shifts(answer: Answer) -> tuple[Number, Number]:
             return budget / far - 1 if budget >= 2 * far else (budget - near - far) / (far - near)
 
         positive, negative = problem.w[problem.y > 0].sum(), problem.w[problem.y < 0].sum()
-        return -reach(negative, positive) - solution.intercept, reach(positive, negative) - solution.intercept
+        return -reach(negative, positive) - solution.intercept, reach(
+            positive, negative
+        ) - solution.intercept
     if not isinstance(box, Box):
         return zero, zero
     can_rise, can_fall = _can_move(box, solution.u)
@@ -53,7 +55,9 @@ def is_unique(answer: Answer) -> bool:
         if not directions.shape[1]:
             return True
     excess = np.abs(box.excess(solution.fitted, solution.u))
-    corner = (can_rise != can_fall) & (excess == 0 if problem.exact else excess <= 1e-12 * problem.unit)
+    corner = (can_rise != can_fall) & (
+        excess == 0 if problem.exact else excess <= 1e-12 * problem.unit
+    )
     cone = np.where(can_rise, 1, -1)[corner, None] * (_design(space, corner) @ directions)
     if np.linalg.matrix_rank(cone, tol=1e-10) < directions.shape[1] if corner.any() else True:
         return False

@@ -22,8 +22,18 @@ from .screening import screen
 UNSUPPORTED = "cannot take this kind of problem"
 # Each solver's defaults are too loose to tell a slightly wrong form from a right one.
 OPTIONS: dict[str, dict[str, Any]] = {
-    "CLARABEL": {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-11, "tol_feas": 1e-10, "tol_ktratio": 1e-8},
-    "PIQP": {"eps_abs": 1e-10, "eps_rel": 1e-11, "eps_duality_gap_abs": 1e-12, "eps_duality_gap_rel": 1e-11},
+    "CLARABEL": {
+        "tol_gap_abs": 1e-12,
+        "tol_gap_rel": 1e-11,
+        "tol_feas": 1e-10,
+        "tol_ktratio": 1e-8,
+    },
+    "PIQP": {
+        "eps_abs": 1e-10,
+        "eps_rel": 1e-11,
+        "eps_duality_gap_abs": 1e-12,
+        "eps_duality_gap_rel": 1e-11,
+    },
     "OSQP": {"eps_abs": 1e-9, "eps_rel": 1e-9, "max_iter": 50_000, "time_limit": 30},
     "SCS": {"eps_abs": 1e-9, "eps_rel": 1e-9, "max_iters": 50_000, "time_limit_secs": 30},
     "HIGHS": {"time_limit": 30},
@@ -76,7 +86,11 @@ def solve_whole(
         if any(variable.value is None for variable in typed.variables()):
             status = typed.status.removesuffix("_inaccurate")
             return replace(answer, verdict=form.statuses.get(status, Verdict.UNSOLVED))
-        values = dict.fromkeys(form.multipliers.values(), np.zeros(())) | values | _solved_values(form, typed)
+        values = (
+            dict.fromkeys(form.multipliers.values(), np.zeros(()))
+            | values
+            | _solved_values(form, typed)
+        )
         reading = call(form.read, values)
         if isinstance(reading, Verdict):
             return replace(answer, verdict=reading)
@@ -84,7 +98,9 @@ def solve_whole(
         return replace(answer, verdict=Verdict.OPTIMAL, solution=units.restore(reading), kkt=kkt)
 
 
-def solve_screened(form: Form, problem: Problem, solver: str, pilot: Solution, rescale: bool) -> OwnAnswer:
+def solve_screened(
+    form: Form, problem: Problem, solver: str, pilot: Solution, rescale: bool
+) -> OwnAnswer:
     """The form's problem on the rows near the pilot's margin, and on more if its answer needs."""
     attempts: list[OwnAnswer] = []
 
@@ -95,7 +111,13 @@ def solve_screened(form: Form, problem: Problem, solver: str, pilot: Solution, r
 
     on_margin = np.count_nonzero(pilot.fitted == problem.loss(pilot.level).target)
     size = 3 * problem.rows.width + 10 if isinstance(problem.rows, Features) else len(problem.y)
-    solution = screen(problem, pilot, min(size, int(1.2 * on_margin) + 3 * min(on_margin, 20) + 10), solve, OWN_TOLERANCE)
+    solution = screen(
+        problem,
+        pilot,
+        min(size, int(1.2 * on_margin) + 3 * min(on_margin, 20) + 10),
+        solve,
+        OWN_TOLERANCE,
+    )
     return replace(attempts[-1], solution=solution)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from ..data.dataset import Array
 from ..data.errors import InputError, listing
 from ..data.parameters import checked
-from ..data.tables import Table, cell, plain
+from ..data.tabulation import Table, cell, plain
 from ..formulations.form import Form
 from ..formulations.model import Model
 from ..formulations.setting import Setting
@@ -58,7 +58,9 @@ class Path:
         start, level = time.perf_counter(), checked(self.parameter, level)
         model = replace(self.model, **{self.parameter: level})
         problem = self.setting.problem(model)
-        piece = self.pieces[min(bisect_left(self.pieces, level, key=lambda p: p.high), len(self.pieces) - 1)]
+        piece = self.pieces[
+            min(bisect_left(self.pieces, level, key=lambda p: p.high), len(self.pieces) - 1)
+        ]
         solution = piece.solution(narrowed(problem, self.columns), level)
         if self.columns is not None:
             coef = np.zeros(problem.space.width)
@@ -69,18 +71,33 @@ class Path:
             answer = settle(problem, solution, partial(self.setting.exact_problem, model))
             answer = replace(answer, steps=("path", *answer.steps))
         seconds = time.perf_counter() - start
-        return Fit(self.definition, self.setting, model, answer, Route(answer.steps), seconds, model.parameters)
+        return Fit(
+            self.definition,
+            self.setting,
+            model,
+            answer,
+            Route(answer.steps),
+            seconds,
+            model.parameters,
+        )
 
     @cached_property
     def _rows(self) -> list[dict[str, Any]]:
         """One row of the table for each breakpoint. Fits are dropped as it goes, to save memory."""
         ends = self.breakpoints.tolist()
-        between = [ends[0] / 2, *(math.sqrt(a * b) for a, b in pairwise(ends)), 2 * ends[-1]] if ends else []
+        between = (
+            [ends[0] / 2, *(math.sqrt(a * b) for a, b in pairwise(ends)), 2 * ends[-1]]
+            if ends
+            else []
+        )
         roles = (_roles(self.at(min(level, self.covers[1]))) for level in between)
         rows = []
         for level, (before, after) in zip(ends, pairwise(roles), strict=True):
             fit = self.at(level)
-            events = tuple(Event(int(i), str(before[i]), str(after[i])) for i in np.flatnonzero(before != after))
+            events = tuple(
+                Event(int(i), str(before[i]), str(after[i]))
+                for i in np.flatnonzero(before != after)
+            )
             row: dict[str, Any] = {self.parameter: level}
             if fit.support is not None:
                 row |= {"budget": fit.budget, "margin": fit.margin, "support": len(fit.support)}
@@ -103,20 +120,28 @@ class Path:
     def table(self) -> Table:
         """The map between the level and the fit's other measures, at the breakpoints."""
         rows = self._rows
-        columns = {key: [row[key] for row in rows] for key in (rows[0] if rows else [self.parameter])}
+        columns = {
+            key: [row[key] for row in rows] for key in (rows[0] if rows else [self.parameter])
+        }
         columns.pop("certified", None)
         columns["events"] = [
-            listing((f"row {e.row}: {e.before} → {e.after}" for e in events), 2) for events in self.events
+            listing((f"row {e.row}: {e.before} → {e.after}" for e in events), 2)
+            for events in self.events
         ]
         kernel = f", {self.setting.kernel}" * (self.setting.kernel.name != "linear")
         title = f"{self.setting.describe()}\nThe path in {self.parameter}{kernel}: {len(rows)} breakpoints"
-        notes = ["The fit is linear between breakpoints, and " + ("certified at each." if self.certified else "NOT CERTIFIED at some.")]
+        notes = [
+            "The fit is linear between breakpoints, and "
+            + ("certified at each." if self.certified else "NOT CERTIFIED at some.")
+        ]
         if self.covers != (0, math.inf):
             notes.append(f"Double precision could follow the path only over {cell(self.covers)}.")
         return Table(columns, title, tuple(notes))
 
     def to_dict(self) -> dict[str, Any]:
-        rows = [row | {"events": [event._asdict() for event in row["events"]]} for row in self._rows]
+        rows = [
+            row | {"events": [event._asdict() for event in row["events"]]} for row in self._rows
+        ]
         about = {"parameter": self.parameter, "certified": self.certified, "covers": self.covers}
         data = self.setting.data.to_dict(self.model.classifies)
         return dict(plain({**about, "breakpoints": self.breakpoints, "table": rows, "data": data}))
@@ -137,9 +162,13 @@ def trace_path(form: Form, setting: Setting, model: Model) -> Path:
         )
     problem = setting.problem(model)
     columns = independent_columns(problem)
-    pieces, bends = trace(narrowed(problem, columns), lambda: narrowed(setting.exact_problem(model), columns))
+    pieces, bends = trace(
+        narrowed(problem, columns), lambda: narrowed(setting.exact_problem(model), columns)
+    )
     if not pieces:
-        raise InputError("This data is too ill-conditioned for its path to be followed. Standardise it.")
+        raise InputError(
+            "This data is too ill-conditioned for its path to be followed. Standardise it."
+        )
     breakpoints = np.array([pieces[index].low for index in bends])
     breakpoints.flags.writeable = False
     return Path(form, setting, model, columns, tuple(pieces), breakpoints)

@@ -34,7 +34,10 @@ class Piece:
     def solution(self, problem: Problem, level: float) -> Solution:
         box, at = problem.loss(level), np.array([1, level])
         assert isinstance(box, Box)
-        u, inside = np.where(self.states == LOWER, box.lower, box.upper), np.isin(self.states, (FREE, HELD))
+        u, inside = (
+            np.where(self.states == LOWER, box.lower, box.upper),
+            np.isin(self.states, (FREE, HELD)),
+        )
         if len(self.u_inside):
             u[inside] = self.u_inside @ at
             for bound in (box.lower, box.upper):
@@ -72,7 +75,9 @@ def _trace(problem: Problem, start: Solution) -> tuple[list[Piece], list[int]]:
             first = previous
             with suppress(Stalled):
                 for segment in _lasting(along_level(optimum, level, direction, math.inf)):
-                    half.append((_piece(segment), previous is not None and _bends(previous, segment)))
+                    half.append(
+                        (_piece(segment), previous is not None and _bends(previous, segment))
+                    )
                     first, previous = first or segment, segment
             previous = first
     down, up = halves
@@ -85,7 +90,9 @@ def _trace(problem: Problem, start: Solution) -> tuple[list[Piece], list[int]]:
 def _lasting(segments: Iterator[Segment]) -> Iterator[Segment]:
     for segment in segments:
         exact = segment.basis.problem.exact
-        if segment.end is None or abs(segment.end - segment.start) > (0 if exact else SHORTEST * segment.start):
+        if segment.end is None or abs(segment.end - segment.start) > (
+            0 if exact else SHORTEST * segment.start
+        ):
             middle = 2 * segment.start if segment.end is None else (segment.start + segment.end) / 2
             if (segment.rooms[..., 0] + middle * segment.rooms[..., 1] < 0)[segment.binding].any():
                 raise Stalled
@@ -94,11 +101,24 @@ def _lasting(segments: Iterator[Segment]) -> Iterator[Segment]:
 
 def _piece(segment: Segment) -> Piece:
     point, states = segment.point, segment.basis.states
-    low, high = sorted([float(segment.start), math.inf if segment.end is None else float(segment.end)])
+    low, high = sorted(
+        [float(segment.start), math.inf if segment.end is None else float(segment.end)]
+    )
     explicit = isinstance(segment.basis.problem.space, Features)
-    coef = np.where(np.abs(point.coef).max(axis=0, initial=0) <= point.coef_noise.max(axis=0, initial=0), 0, point.coef)
+    coef = np.where(
+        np.abs(point.coef).max(axis=0, initial=0) <= point.coef_noise.max(axis=0, initial=0),
+        0,
+        point.coef,
+    )
     inside = ((states == FREE) | (states == HELD)) & (not (explicit and segment.line.box.smooth))
-    return Piece(low, high, states, point.u[inside].astype(float), coef.astype(float) if explicit else None, point.intercept.astype(float))
+    return Piece(
+        low,
+        high,
+        states,
+        point.u[inside].astype(float),
+        coef.astype(float) if explicit else None,
+        point.intercept.astype(float),
+    )
 
 
 def _bends(before: Segment, after: Segment) -> bool:

@@ -36,16 +36,26 @@ class Line:
 
     def solve(self, basis: Basis) -> "Segment":
         states = basis.states[:, None]
-        given = np.where(states == LOWER, self.lower, np.where(states == UPPER, self.upper, self.held))
+        given = np.where(
+            states == LOWER, self.lower, np.where(states == UPPER, self.upper, self.held)
+        )
         point, free = basis.solve(self.target, given), basis.free
         # Each row has room to fall, then room to rise: in u if it is free, or else in its excess.
         rooms = np.stack([-point.excess, point.excess])
-        rooms[0, free], rooms[1, free] = point.u[free] - self.lower[free], self.upper[free] - point.u[free]
+        rooms[0, free], rooms[1, free] = (
+            point.u[free] - self.lower[free],
+            self.upper[free] - point.u[free],
+        )
         noise = point.f_noise.copy()
         noise[free] = point.u_noise[free]
         if not basis.problem.exact:
             rooms[np.abs(rooms) <= noise] = 0
-        binding = np.stack([(basis.states != UPPER) & self.box.has_lower, (basis.states != LOWER) & self.box.has_upper])
+        binding = np.stack(
+            [
+                (basis.states != UPPER) & self.box.has_lower,
+                (basis.states != LOWER) & self.box.has_upper,
+            ]
+        )
         return Segment(self, basis, point, rooms, binding)
 
 
@@ -66,7 +76,10 @@ class Segment:
         point, box, free = self.point, self.line.box, self.basis.free
         coef, u, fitted = (_at(a, theta) for a in (point.coef, point.u, point.fitted))
         if not self.basis.problem.exact:
-            for bound, exists in ((self.line.lower, box.has_lower), (self.line.upper, box.has_upper)):
+            for bound, exists in (
+                (self.line.lower, box.has_lower),
+                (self.line.upper, box.has_upper),
+            ):
                 value = _at(bound, theta)
                 u = np.where(exists & (np.abs(u - value) <= _at(point.u_noise, theta)), value, u)
             if (np.abs(u) <= _at(point.u_noise, theta)).all():
@@ -77,7 +90,9 @@ class Segment:
                 coef = np.zeros_like(coef)
             if not box.smooth:
                 target = _at(self.line.target, theta)
-                fitted = np.where(np.abs(fitted - target) <= _at(point.f_noise, theta), target, fitted)
+                fitted = np.where(
+                    np.abs(fitted - target) <= _at(point.f_noise, theta), target, fitted
+                )
                 fitted[free] = target[free]
         return Solution(coef, _at(point.intercept[None], theta)[0], u, fitted, level)
 
@@ -90,8 +105,15 @@ class Segment:
         coef_size = np.abs(point.coef[:, 0]).max(initial=0)
         return bool(
             (self.rooms[..., 0][self.binding] > 0).all()
-            and (point.f_noise[:, 0] <= ACCURACY * (unit + np.abs(point.fitted[:, 0]) + 1e-4 * np.abs(self.line.target[:, 0]))).all()
-            and (self.basis.system.H is None or point.coef_noise[:, 0].max(initial=0) <= ACCURACY * coef_size)
+            and (
+                point.f_noise[:, 0]
+                <= ACCURACY
+                * (unit + np.abs(point.fitted[:, 0]) + 1e-4 * np.abs(self.line.target[:, 0]))
+            ).all()
+            and (
+                self.basis.system.H is None
+                or point.coef_noise[:, 0].max(initial=0) <= ACCURACY * coef_size
+            )
         )
 
 
@@ -107,22 +129,35 @@ def polish(problem: Problem, level: Number, states: Array, held: Array) -> Segme
     return segment
 
 
-def along_level(segment: Segment, level: Number, direction: int, seconds: float = MOST_SECONDS) -> Iterator[Segment]:
+def along_level(
+    segment: Segment, level: Number, direction: int, seconds: float = MOST_SECONDS
+) -> Iterator[Segment]:
     """The path with θ = C or δ, up or down from the polished optimum at this level."""
     box, zero = segment.line.box, zeros(len(segment.basis.states), segment.point.u)
-    slopes = (np.column_stack([zero, a / level]) for a in (box.lower, box.upper, segment.line.held[:, 0]))
+    slopes = (
+        np.column_stack([zero, a / level]) for a in (box.lower, box.upper, segment.line.held[:, 0])
+    )
     line = Line(box, np.column_stack([box.target, zero]), *slopes)
     return follow(line, segment.basis, level, direction, seconds)
 
 
-def follow(line: Line, basis: Basis, theta: Number, direction: int, seconds: float = MOST_SECONDS) -> Iterator[Segment]:
+def follow(
+    line: Line, basis: Basis, theta: Number, direction: int, seconds: float = MOST_SECONDS
+) -> Iterator[Segment]:
     """Every segment from θ up to infinity, or down to zero. The basis must be optimal at θ."""
     deadline, seen = time.monotonic() + seconds, set[bytes]()
     while time.monotonic() < deadline:
         segment = line.solve(basis)
         value, slope = segment.rooms[..., 0].T, segment.rooms[..., 1].T
         closing = segment.binding.T & (slope < 0 if direction > 0 else (slope > 0) & (value < 0))
-        if (_at(segment.point.f_noise, theta) > LOST * (basis.problem.unit + np.abs(_at(line.target, theta)))).any() if not basis.problem.exact else False:
+        if (
+            (
+                _at(segment.point.f_noise, theta)
+                > LOST * (basis.problem.unit + np.abs(_at(line.target, theta)))
+            ).any()
+            if not basis.problem.exact
+            else False
+        ):
             break
         if not closing.any():
             yield replace(segment, start=theta, end=None if direction > 0 else 0 * theta)
@@ -169,7 +204,9 @@ def _leave(segment: Segment, theta: Number, row: int, rises: int) -> dict[int, i
         return {row: side}
     nudge = _unit_vector(segment, row, -side)
     response = basis.solve(nudge, 0 * nudge)
-    if abs(response.u[row, 0]) > response.u_noise[row, 0] + (0 if basis.problem.exact else 1e-9 * abs(nudge[row, 0]) / (basis.curvature[row] or np.inf)):
+    if abs(response.u[row, 0]) > response.u_noise[row, 0] + (
+        0 if basis.problem.exact else 1e-9 * abs(nudge[row, 0]) / (basis.curvature[row] or np.inf)
+    ):
         return {row: side}
     # It alone held f in place, so f can move without moving any u, until some excess is zero.
     rate = response.excess[:, 0]
@@ -195,7 +232,9 @@ def _relaxed(segment: Segment) -> Line:
         raise Stalled
     zero = zeros(len(states), point.u)
     fall, rise = rationals(opening) if problem.exact else opening
-    shift = np.select([states == LOWER, states == UPPER, states == HELD], [-fall, rise, -point.excess[:, 0]], zero)
+    shift = np.select(
+        [states == LOWER, states == UPPER, states == HELD], [-fall, rise, -point.excess[:, 0]], zero
+    )
     slopes = shift, np.where(free, -fall, zero), np.where(free, rise, zero), zero
     values = line.target, line.lower, line.upper, line.held
     return Line(line.box, *(np.column_stack(pair) for pair in zip(values, slopes, strict=True)))

@@ -29,7 +29,9 @@ def budget_range(setting: Setting, answer: Answer) -> tuple[float, float] | None
     if isinstance(space, Gram) and space.kernel.name == "rbf":
         # It can fit any labels, except where one point has both.
         _, point = np.unique(space.points, axis=0, return_inverse=True)
-        return float(2 * np.minimum(np.bincount(point, w * (y > 0)), np.bincount(point, w * (y < 0))).sum()), most
+        return float(
+            2 * np.minimum(np.bincount(point, w * (y > 0)), np.bincount(point, w * (y < 0))).sum()
+        ), most
     if answer.overlap is None and not isinstance(answer.problem.model, HardMargin):
         answer = solve_natively(setting, Budget(0.0))[0]
     if not answer.certificate.holds:

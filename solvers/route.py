@@ -73,7 +73,9 @@ def solve_by_form(
     def attempt(name: str, rescale: bool) -> OwnAnswer:
         pilot = answer.solution.rounded() if answer and (screened or rescale) else None
         if screened and pilot:
-            return solve_screened(form, problem, name, replace(pilot, level=pilot.level or 1.0), rescale)
+            return solve_screened(
+                form, problem, name, replace(pilot, level=pilot.level or 1.0), rescale
+            )
         return solve_whole(form, problem, name, K, pilot)
 
     solvers = (solver,) if solver else DEFAULT_SOLVERS
@@ -83,24 +85,29 @@ def solve_by_form(
     own = attempt(solvers[0], False)
     answer = answer or settle(problem, own.solution, exact)
     evidence, distance = weigh(own, answer)
-    if not answer.certificate.holds:
-        evidence = Evidence.NONE
-    elif own.status == UNSUPPORTED:
+    if not answer.certificate.holds or own.status == UNSUPPORTED:
         evidence = Evidence.NONE
     elif evidence is None and is_wrong(form, model):
         # Nothing may paper over this: the fit is the form's own, and fails.
-        route = Route((own.solver,), Evidence.WRONG, own.solver, own.status, own.rows, distance, own.kkt)
+        route = Route(
+            (own.solver,), Evidence.WRONG, own.solver, own.status, own.rows, distance, own.kkt
+        )
         if own.solution:
             return judge(problem, own.solution, ()), route
         return replace(answer, verdict=own.verdict, certificate=Certificate(())), route
-    retries = [(solvers[0], True), *((name, flag) for name in solvers[1:] for flag in (False, True))]
+    retries = [
+        (solvers[0], True),
+        *((name, flag) for name in solvers[1:] for flag in (False, True)),
+    ]
     for name, rescale in retries if evidence is None else ():
         again = attempt(name, rescale)
         if (outcome := weigh(again, answer))[0]:
             own, (evidence, distance) = again, outcome
             break
     steps = (*answer.steps, own.solver) if screened else (own.solver, *answer.steps)
-    return answer, Route(steps, evidence or Evidence.RESCUED, own.solver, own.status, own.rows, distance, own.kkt)
+    return answer, Route(
+        steps, evidence or Evidence.RESCUED, own.solver, own.status, own.rows, distance, own.kkt
+    )
 
 
 def _threads(problem: Problem) -> AbstractContextManager[Any]:

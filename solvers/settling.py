@@ -75,7 +75,9 @@ def settle_columns(problem: Problem, columns: Array | None, guess: Solution | No
     return replace(whole, full_rank=False)
 
 
-def judge(problem: Problem, solution: Solution, steps: tuple[str, ...], decisive: bool = False) -> Answer:
+def judge(
+    problem: Problem, solution: Solution, steps: tuple[str, ...], decisive: bool = False
+) -> Answer:
     flat = isinstance(problem.model, Hinge) and _is_constant(problem, solution)
     verdict = Verdict.NO_HYPERPLANE if flat else Verdict.OPTIMAL
     return Answer(problem, verdict, certify(problem, solution), solution, steps, None, decisive)
@@ -138,7 +140,9 @@ def _overlapping(problem: Problem, last: Segment, steps: tuple[str, ...], sure: 
     a, free = last.point.u[:, 1] * problem.y, last.basis.states == FREE
     if not problem.exact:
         a = np.clip(np.where(np.abs(a) <= last.point.u_noise[:, 1], 0, a), 0, problem.w)
-        inside = (last.rooms[:, free, 1] > 0).all() and (last.point.u_noise[:, 1] < 1e-10 * problem.w).all()
+        inside = (last.rooms[:, free, 1] > 0).all() and (
+            last.point.u_noise[:, 1] < 1e-10 * problem.w
+        ).all()
         sure = sure and bool(inside) and free.sum() == problem.space.width + 1
     solution, certificate = last.solution(last.start, last.start), certify_overlap(problem, a)
     return Answer(problem, problem.model.if_overlapping, certificate, solution, steps, a, sure)
@@ -150,7 +154,9 @@ def _without_hyperplane(problem: Problem) -> Answer:
     y, w, zero = problem.y, problem.w, zeros(len(problem.y), problem.y)
     intercept = zero[0] + int(np.sign(w @ y))
     solution = Solution(zeros(problem.space.width, y), intercept, zero, zero + intercept, zero[0])
-    clear = problem.exact or problem.model.budget > flat_slack(y, w) * (1 + 1e-12) or not (w % 1).any()
+    clear = (
+        problem.exact or problem.model.budget > flat_slack(y, w) * (1 + 1e-12) or not (w % 1).any()
+    )
     return judge(problem, solution, (), clear)
 
 
@@ -193,21 +199,28 @@ def _level(problem: Problem, guess: Solution) -> Number:
 
 
 def _is_usable(guess: Solution) -> bool:
-    return bool(0 < guess.level < np.inf and np.isfinite(guess.u).all() and np.isfinite(guess.fitted).all())
+    return bool(
+        0 < guess.level < np.inf and np.isfinite(guess.u).all() and np.isfinite(guess.fitted).all()
+    )
 
 
 def _is_crisp(problem: Problem, solution: Solution) -> bool:
     """Whether every row that is off the margin has its u exactly at a bound."""
     box = problem.loss(solution.level)
     assert isinstance(box, Box)
-    return box.smooth or bool(((solution.fitted == box.target) | (solution.u == box.pull(solution.fitted))).all())
+    return box.smooth or bool(
+        ((solution.fitted == box.target) | (solution.u == box.pull(solution.fitted))).all()
+    )
 
 
 def _is_constant(problem: Problem, solution: Solution) -> bool:
     if isinstance(problem.space, Features):
         return not (solution.coef != 0).any()
     spread = solution.fitted.max() - solution.fitted.min()
-    return bool(spread == 0 or (not problem.exact and spread <= 1e-14 * problem.space.measure(solution.coef)[1].max()))
+    return bool(
+        spread == 0
+        or (not problem.exact and spread <= 1e-14 * problem.space.measure(solution.coef)[1].max())
+    )
 
 
 def is_rational(problem: Problem) -> bool:

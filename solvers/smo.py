@@ -6,7 +6,12 @@ from numba import njit
 from ..data.dataset import Array
 
 
-@njit(cache=True, fastmath={"reassoc", "contract", "arcp", "nsz", "nnan"}, error_model="numpy", nogil=True)  # type: ignore[untyped-decorator]
+@njit(
+    cache=True,
+    fastmath={"reassoc", "contract", "arcp", "nsz", "nnan"},
+    error_model="numpy",
+    nogil=True,
+)  # type: ignore[untyped-decorator]
 def smo(
     K: Array, gain: Array, u: Array, lower: Array, upper: Array, tolerance: float, steps: int
 ) -> float:
@@ -40,7 +45,10 @@ def smo(
         u[i] = upper[i] if step == up else u[i] + step
         u[j] = lower[j] if step == down else u[j] - step
         for k in (i, j):
-            no_rise[k], no_fall[k] = 0.0 if u[k] < upper[k] else -far, 0.0 if u[k] > lower[k] else far
+            no_rise[k], no_fall[k] = (
+                0.0 if u[k] < upper[k] else -far,
+                0.0 if u[k] > lower[k] else far,
+            )
         other = K[j]
         for k in range(n):
             gain[k] -= step * (row[k] - other[k])

@@ -48,7 +48,8 @@ def compare(
     chosen = [
         form
         for form in FORMS.values()
-        if form in named or (issubclass(form.model, family) and (everything or (form.core and not named)))
+        if form in named
+        or (issubclass(form.model, family) and (everything or (form.core and not named)))
     ]
     same = [form for form in chosen if issubclass(form.model, family)]
     others = [form for form in chosen if form not in same]
@@ -58,14 +59,20 @@ def compare(
             raise InputError(f"None of the forms to compare takes {name}.")
     with working("Comparing the forms"):
         setting = make_setting(data, classifies, **rest)
-        fits = _equivalent_fits(same, leader, setting, _taken(leader, given), solvers, screen) if same else {}
+        fits = (
+            _equivalent_fits(same, leader, setting, _taken(leader, given), solvers, screen)
+            if same
+            else {}
+        )
         if not others:
             return Comparison(fits)
         from marginlab.neighbours import side_by_side
 
         base = next((fit for fit in fits.values() if fit.definition is leader), None)
         shared = {**given, "C": base.C} if base and base.C and classifies else given
-        return side_by_side(fits, {form.name: _taken(form, shared) for form in others}, setting, data, rest)
+        return side_by_side(
+            fits, {form.name: _taken(form, shared) for form in others}, setting, data, rest
+        )
 
 
 def _equivalent_fits(
@@ -80,7 +87,11 @@ def _equivalent_fits(
     # The certified optimum is a property of the problem, so the forms share it. Each form's own
     # answer is measured against it, and only that counts as agreement.
     answers: dict[Model, Answer] = {first.model: first.answer} if first.certified else {}
-    source = first if first.certified or solvers[0] == "native" else fit_form(leader, setting, make_model(leader, given), given, "native")
+    source = (
+        first
+        if first.certified or solvers[0] == "native"
+        else fit_form(leader, setting, make_model(leader, given), given, "native")
+    )
     fits = {}
     for index, solver in enumerate(solvers):
         for form in forms:
@@ -90,7 +101,9 @@ def _equivalent_fits(
             if form is leader and not index:
                 fit = first
             elif isinstance(model, Huber):
-                fit = fit_form(form, setting, make_model(form, given), given, solver, screen, source.answer)
+                fit = fit_form(
+                    form, setting, make_model(form, given), given, solver, screen, source.answer
+                )
             else:
                 known = answers.get(model) or _carried_over(source, setting, model)
                 fit = fit_form(form, setting, model, model.parameters, solver, screen, known)
@@ -105,7 +118,9 @@ def _matching(form: Form, source: Fit) -> Model | None:
     """The form's model at the source's parameter, or None if nothing corresponds to it."""
     if form.model is type(source.model):
         return source.model
-    if form.model is HardMargin or (isinstance(source.model, HardMargin) and form.is_hard({"C": math.inf})):
+    if form.model is HardMargin or (
+        isinstance(source.model, HardMargin) and form.is_hard({"C": math.inf})
+    ):
         return HardMargin()
     if not (source.has_solution and source.certified and source.C):
         return None
@@ -114,19 +129,27 @@ def _matching(form: Form, source: Fit) -> Model | None:
     if isinstance(source.model, HardMargin):
         if form.model is Penalised:
             return Penalised(float(solution.level))
-        solution = replace(solution.rounded(), level=source.C) if form.model.fixes_scale_of_f is False else solution
+        solution = (
+            replace(solution.rounded(), level=source.C)
+            if form.model.fixes_scale_of_f is False
+            else solution
+        )
     return form.model.matching(source.answer.problem, solution)
 
 
 def _carried_over(source: Fit, setting: Setting, model: Model) -> Answer | None:
     """The source's solution, if it passes this model's certificate too."""
-    if not (source.has_solution and source.margin) or (isinstance(model, HardMargin) and source.budget):
+    if not (source.has_solution and source.margin) or (
+        isinstance(model, HardMargin) and source.budget
+    ):
         return None
     answer = judge(setting.problem(model), source.answer.solution.rounded(), source.answer.steps)
     if not answer.certificate.holds:
         return None
     if source.answer.problem.exact:  # keep the exact solution, which knows its ties
-        return replace(source.answer, problem=setting.exact_problem(model), certificate=answer.certificate)
+        return replace(
+            source.answer, problem=setting.exact_problem(model), certificate=answer.certificate
+        )
     return answer
 
 
@@ -135,12 +158,16 @@ def _leader(given: Mapping[str, Any], classifies: bool) -> Form:
         return FORMS["huber"]
     names = [name for name in LEADERS if name in given]
     if len(names) > 1:
-        raise InputError(f"Give only one of {listing(names)}: compare converts it for the other forms.")
+        raise InputError(
+            f"Give only one of {listing(names)}: compare converts it for the other forms."
+        )
     return FORMS["min-norm" if given.get("C") == math.inf else LEADERS[names[0] if names else "C"]]
 
 
 def _taken(form: Form, given: Mapping[str, Any]) -> dict[str, Any]:
-    names = {field.name for field in fields(form.model)} | ({"scale"} if form.model is Huber else set())
+    names = {field.name for field in fields(form.model)} | (
+        {"scale"} if form.model is Huber else set()
+    )
     return {name: value for name, value in given.items() if name in names}
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from marginlab.data.errors import listing
-from marginlab.data.tables import Table, cell, plain
+from marginlab.data.tabulation import Table, cell, plain
 from marginlab.formulations.margins import HardMargin, Hinge
 from marginlab.formulations.model import Verdict
 from marginlab.formulations.regression import Huber
@@ -76,8 +76,14 @@ class Comparison:
         flag = flags.get(route.evidence, "" if fit.certified else "not certified")
         parameter = parameters(fit)
         if isinstance(fit.model, HardMargin):
-            parameter = f"C ≥ {cell((fit.C_interval or [fit.C])[0])}" if fit.C and fit.certified else "–"
-        verdict = "undecided" if isinstance(fit.model, HardMargin) and flag == "not certified" else fit.verdict.replace("-", " ")
+            parameter = (
+                f"C ≥ {cell((fit.C_interval or [fit.C])[0])}" if fit.C and fit.certified else "–"
+            )
+        verdict = (
+            "undecided"
+            if isinstance(fit.model, HardMargin) and flag == "not certified"
+            else fit.verdict.replace("-", " ")
+        )
         known = fit.certified or route.evidence == Evidence.WRONG
         return {
             "form": name,
@@ -108,18 +114,33 @@ class Comparison:
                 remarks.setdefault(remark, []).append(name)
         notes += [f"{listing(names)}: {remark}" for remark, names in remarks.items()]
         if fit.certified:
-            notes += _facts(fit, [each for each in self._equivalent.values() if isinstance(each.model, HardMargin)])
+            notes += _facts(
+                fit,
+                [each for each in self._equivalent.values() if isinstance(each.model, HardMargin)],
+            )
         return [*notes, self._conclusion()]
 
     def _conclusion(self) -> str:
         fit, count = self.reference, len(self.independent)
         if not self.holds:
-            wrong = [name for name, each in self.fits.items() if each.route.evidence == Evidence.WRONG]
-            return f"The forms DISAGREE: check {listing(wrong)}." if wrong else "NOT CERTIFIED: do not rely on this answer."
+            wrong = [
+                name for name, each in self.fits.items() if each.route.evidence == Evidence.WRONG
+            ]
+            return (
+                f"The forms DISAGREE: check {listing(wrong)}."
+                if wrong
+                else "NOT CERTIFIED: do not rely on this answer."
+            )
         found = "hyperplane" if fit.model.classifies else "fit"
         found = found if fit.verdict == Verdict.OPTIMAL else "verdict"
         residual = max(c.residual for c in fit.kkt.conditions)
-        certified = f"certified on all {len(fit.data.y):,} rows to {residual:.0e}" if residual else "certified in exact arithmetic" if fit.answer.problem.exact else "certified"
+        certified = (
+            f"certified on all {len(fit.data.y):,} rows to {residual:.0e}"
+            if residual
+            else "certified in exact arithmetic"
+            if fit.answer.problem.exact
+            else "certified"
+        )
         if self.agree:
             return f"Agree: {count} forms reach the same {found} on their own; it is {certified}."
         return f"The {found} is {certified}, but agreement is not shown: {count} form{'s' * (count != 1)} reached it unaided."
@@ -145,14 +166,26 @@ def _facts(fit: Fit, hard: list[Fit]) -> list[str]:
     facts = []
     if fit.verdict != Verdict.OPTIMAL and fit.budget_range:
         low, high = fit.budget_range
-        meaning = f"A budget gives a hyperplane from {cell(low)} up to {cell(high)}." if low < high else "No budget gives a hyperplane."
-        facts.append(("The optimum is β = 0. " if fit.verdict == Verdict.NO_HYPERPLANE else "") + meaning)
-    elif (ends := fit.C_interval) and ends[1] > ends[0] * (1 + 1e-9) and not isinstance(fit.model, HardMargin):
+        meaning = (
+            f"A budget gives a hyperplane from {cell(low)} up to {cell(high)}."
+            if low < high
+            else "No budget gives a hyperplane."
+        )
+        facts.append(
+            ("The optimum is β = 0. " if fit.verdict == Verdict.NO_HYPERPLANE else "") + meaning
+        )
+    elif (
+        (ends := fit.C_interval)
+        and ends[1] > ends[0] * (1 + 1e-9)
+        and not isinstance(fit.model, HardMargin)
+    ):
         facts.append(f"Every C in {cell(ends)} gives this hyperplane and this budget.")
     if (ends := fit.intercept_interval) and ends[0] < ends[1]:
         facts.append(f"Every intercept in {cell(ends)} is optimal; the fits take the middle.")
     elif fit.unique is False:
         facts.append("The coefficients are not unique.")
     if hard and hard[0].certified and hard[0].margin and fit.budget:
-        facts.append("The hard margin is another hyperplane here; the soft forms reach it at the C shown.")
+        facts.append(
+            "The hard margin is another hyperplane here; the soft forms reach it at the C shown."
+        )
     return facts

@@ -24,9 +24,13 @@ DATA_OPTIONS = ("sample_weight", "positive", "class_weight", "standardise")
 EFFICIENT_DELTA = 1.345  # robust scales: 95% as efficient as least squares on normal errors
 
 
-def split(X: Any, y: Any, options: Mapping[str, Any]) -> tuple[Dataset, dict[str, Any], dict[str, Any]]:
+def split(
+    X: Any, y: Any, options: Mapping[str, Any]
+) -> tuple[Dataset, dict[str, Any], dict[str, Any]]:
     """The data, the model's parameters, and the options for `make_setting`. None means unset."""
-    given = {k.replace("standardize", "standardise"): v for k, v in options.items() if v is not None}
+    given = {
+        k.replace("standardize", "standardise"): v for k, v in options.items() if v is not None
+    }
     for name in given.keys() - {*PARAMETERS, *KERNEL_OPTIONS, *DATA_OPTIONS}:
         raise unknown("option", name, [*PARAMETERS, *KERNEL_OPTIONS, *DATA_OPTIONS])
     data = as_dataset(X, y, given.pop("sample_weight", None), given.pop("positive", None))
@@ -45,15 +49,23 @@ def is_classification(data: Dataset, given: Mapping[str, Any], named: Sequence[F
         return tasks.pop()
     margins, regression = given.keys() & SOFTNESS, given.keys() - SOFTNESS
     if margins and regression:
-        raise InputError(f"Give {min(margins)} for a classifier or {min(regression)} for a regression, not both.")
+        raise InputError(
+            f"Give {min(margins)} for a classifier or {min(regression)} for a regression, not both."
+        )
     if given:
         return bool(margins)
     # A few whole numbers are more likely classes than measurements.
-    return data.is_categorical or (len(data.labels) <= min(10, len(data.y) // 5) and not (data.labels % 1).any())
+    return data.is_categorical or (
+        len(data.labels) <= min(10, len(data.y) // 5) and not (data.labels % 1).any()
+    )
 
 
 def make_setting(
-    data: Dataset, classifies: bool, class_weight: Any = None, standardise: bool = False, **kernel: Any
+    data: Dataset,
+    classifies: bool,
+    class_weight: Any = None,
+    standardise: bool = False,
+    **kernel: Any,
 ) -> Setting:
     if not classifies and (class_weight is not None or data.positive is not None):
         raise InputError("class_weight and positive are for classifiers; this is a regression.")
@@ -90,7 +102,9 @@ def make_model(form: Form, given: Mapping[str, Any]) -> Model:
 def scales_delta(form: Form, given: Mapping[str, Any]) -> bool:
     """Whether δ is to follow the MAD of the residuals, as it does when none is given."""
     if str(given.get("scale", "mad")).lower() != "mad":
-        raise InputError(f"scale can only be 'mad', not {given['scale']!r}. Leave it out for a fixed delta.")
+        raise InputError(
+            f"scale can only be 'mad', not {given['scale']!r}. Leave it out for a fixed delta."
+        )
     return form.model is Huber and ("scale" in given or "delta" not in given)
 
 

@@ -27,7 +27,13 @@ from marginlab.solvers.settling import Answer, independent_columns, narrowed
 
 
 def solve(
-    form: str, X: Any, y: Any = None, *, solver: str | None = None, screen: bool = True, **options: Any
+    form: str,
+    X: Any,
+    y: Any = None,
+    *,
+    solver: str | None = None,
+    screen: bool = True,
+    **options: Any,
 ) -> Fit:
     """Solve one form, and certify the answer.
 
@@ -45,7 +51,9 @@ def solve(
             solver = "native"
         fit = fit_form(definition, setting, model, given, solver, screen)
     if fit.route.status == UNSUPPORTED:
-        raise InputError(f"{solver} cannot take the {definition.name} form's cones. Use CLARABEL or SCS.")
+        raise InputError(
+            f"{solver} cannot take the {definition.name} form's cones. Use CLARABEL or SCS."
+        )
     return fit
 
 
@@ -69,7 +77,9 @@ def fit_form(
     else:
         answer, route = solve_by_form(form, setting, model, solver, screen, known)
     if scale and answer is not known:
-        found = mad(setting.y - answer.solution.rounded().fitted, setting.select(setting.data.weight))
+        found = mad(
+            setting.y - answer.solution.rounded().fitted, setting.select(setting.data.weight)
+        )
         extra = stationary("σ = median|r| / 0.6745", scale, found)
         answer = replace(answer, certificate=Certificate((*answer.certificate.conditions, extra)))
     return Fit(form, setting, model, answer, route, time.perf_counter() - start, given, scale)
@@ -118,8 +128,14 @@ def formulation(form: str, X: Any, y: Any = None, **options: Any) -> Formulation
     if setting.kernel.name != "linear":
         space, n = problem.rows, len(points)
         if takes_gram(definition) or not isinstance(space, Features):
-            require_memory(3 * n**2, f"The kernel matrix of {n:,} rows", "Use solve, which never stores it.")
-        values["X"] = space.H / np.sqrt(space.metric) if isinstance(space, Features) else space.factor()[0]
+            require_memory(
+                3 * n**2, f"The kernel matrix of {n:,} rows", "Use solve, which never stores it."
+            )
+        values["X"] = (
+            space.H / np.sqrt(space.metric) if isinstance(space, Features) else space.factor()[0]
+        )
         if takes_gram(definition):
-            values["K"] = setting.kernel(points, points) if isinstance(space, Features) else space.matrix()
+            values["K"] = (
+                setting.kernel(points, points) if isinstance(space, Features) else space.matrix()
+            )
     return Formulation(definition, call(definition.build, values))

@@ -12,7 +12,9 @@ from marginlab.formulations import find_form
 from marginlab.solving import solve
 
 
-def cross_validate(form: str, data: Dataset, options: Mapping[str, Any], folds: int = 5) -> float | None:
+def cross_validate(
+    form: str, data: Dataset, options: Mapping[str, Any], folds: int = 5
+) -> float | None:
     """The weighted share misclassified, or the mean absolute error, on held-out rows.
 
     The folds are seeded, and stratified for a classifier. None if a fold has no certified fit.
@@ -28,7 +30,10 @@ def cross_validate(form: str, data: Dataset, options: Mapping[str, Any], folds: 
         kept = np.setdiff1d(order, held)
         train, X = data.take(kept), data.X[held]
         if options.get("kernel") == "precomputed":
-            train, X = replace(train, X=train.X[:, kept], features=train.features[: len(kept)]), X[:, kept]
+            train, X = (
+                replace(train, X=train.X[:, kept], features=train.features[: len(kept)]),
+                X[:, kept],
+            )
         try:
             fit = solve(form, train, **{**options, "solver": "native"})
         except InputError:  # a fold may lack a class

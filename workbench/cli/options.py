@@ -50,7 +50,9 @@ def group(*options: Decorator) -> Decorator:
 file_options = group(
     click.option("--target", metavar="COLUMN", help="The column to predict; by default the last."),
     click.option("--features", metavar="A,B,…", help="The columns to use; by default the rest."),
-    click.option("--positive", metavar="LABEL", help="The class that plays +1, against all others."),
+    click.option(
+        "--positive", metavar="LABEL", help="The class that plays +1, against all others."
+    ),
     click.option("--weight", metavar="COLUMN", help="A column of sample weights."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option("--drop-missing", is_flag=True, help="Drop rows with a missing value."),
@@ -59,7 +61,9 @@ parameter_options = group(
     click.option("--C", "C", type=Number(), help="The penalty on slack."),
     click.option("--budget", type=Number(), help="The budget of slack."),
     click.option("--nu", type=Number(), help="The ν of the ν-SVM."),
-    click.option("--delta", type=Number(), help="Huber's threshold; by default 1.345 robust scales."),
+    click.option(
+        "--delta", type=Number(), help="Huber's threshold; by default 1.345 robust scales."
+    ),
     click.option("--scale", type=click.Choice(["mad"]), help="Count --delta in robust scales."),
     click.option("--epsilon", type=Number(), help="The half-width of SVR's tube."),
 )
@@ -69,8 +73,19 @@ setting_options = group(
     click.option("--gamma", type=Number("scale", "auto"), help="The kernel's γ."),
     click.option("--degree", type=int, help="The polynomial kernel's degree."),
     click.option("--coef0", type=Number(), help="The kernel's constant."),
-    click.option("--class-weight", callback=_class_weight, metavar="WEIGHTS", help="'balanced', or LABEL=WEIGHT,…"),
-    click.option("--standardise", "--standardize", is_flag=True, default=None, help="Standardise the features; β is still in their units."),
+    click.option(
+        "--class-weight",
+        callback=_class_weight,
+        metavar="WEIGHTS",
+        help="'balanced', or LABEL=WEIGHT,…",
+    ),
+    click.option(
+        "--standardise",
+        "--standardize",
+        is_flag=True,
+        default=None,
+        help="Standardise the features; β is still in their units.",
+    ),
 )
 problem_options = group(file_options, parameter_options, setting_options)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")

@@ -6,7 +6,14 @@ import click
 
 import marginlab as ml
 from marginlab.cli.options import (
-    file_options, finish, group, json_option, print_json, problem_options, read, setting_options,
+    file_options,
+    finish,
+    group,
+    json_option,
+    print_json,
+    problem_options,
+    read,
+    setting_options,
 )
 
 result_options = group(
@@ -20,7 +27,9 @@ result_options = group(
 @click.argument("data")
 @problem_options
 @click.option("--all", "everything", is_flag=True, help="Include every equivalent form.")
-@click.option("--forms", multiple=True, metavar="A,B,…", help="These forms, which may be different models.")
+@click.option(
+    "--forms", multiple=True, metavar="A,B,…", help="These forms, which may be different models."
+)
 @click.option("--solver", multiple=True, metavar="A,B,…", help="Any installed CVXPY solvers.")
 @result_options
 def compare(
@@ -42,7 +51,14 @@ def compare(
 @click.option("--kkt", is_flag=True, help="Also list every condition and its residual.")
 @result_options
 def solve(
-    form: str, data: str, solver: str | None, kkt: bool, whole: bool, points: bool, as_json: bool, **options: Any
+    form: str,
+    data: str,
+    solver: str | None,
+    kkt: bool,
+    whole: bool,
+    points: bool,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Solve one form, and certify the answer."""
     dataset = read(data, options)
@@ -51,7 +67,9 @@ def solve(
     if kkt and not as_json:
         click.echo(f"\nThe answer, on the original data:\n{fit.kkt}")
         if fit.route.kkt:
-            click.echo(f"\n{fit.route.solver}'s raw solution, in the form's own terms:\n{fit.route.kkt}")
+            click.echo(
+                f"\n{fit.route.solver}'s raw solution, in the form's own terms:\n{fit.route.kkt}"
+            )
     finish(fit.certified)
 
 
@@ -62,7 +80,7 @@ def show(form: str | None, latex: bool) -> None:
     """State a form, or list them all."""
     import textwrap
 
-    from marginlab.data.tables import Table
+    from marginlab.data.tabulation import Table
     from marginlab.formulations import FORMS, find_form
 
     if form is None and not latex:

@@ -41,22 +41,27 @@ class Table:
     def text(self, most: int | None = None) -> str:
         """Aligned columns. Only prose wraps; no cell is ever cut."""
 
-
         width = max(shutil.get_terminal_size((100, 24)).columns, 60)
         rows = [list(self.columns)] * self.header + list(self.rows(most))
         sizes = [max(map(len, column)) for column in zip(*rows, strict=True)]
         pads = [str.rjust if self.is_numeric(name) else str.ljust for name in self.columns]
         lines = [
-            "  ".join(pad(text, size) for pad, text, size in zip(pads, row, sizes, strict=True)).rstrip()
+            "  ".join(
+                pad(text, size) for pad, text, size in zip(pads, row, sizes, strict=True)
+            ).rstrip()
             for row in rows
         ]
         if self.header:
             lines.insert(1, "  ".join("─" * size for size in sizes))
         else:
-            lines = [textwrap.fill(line, width, subsequent_indent=" " * (sizes[0] + 2)) for line in lines]
+            lines = [
+                textwrap.fill(line, width, subsequent_indent=" " * (sizes[0] + 2)) for line in lines
+            ]
 
         def prose(paragraphs: list[str]) -> str:
-            return "\n".join(textwrap.fill(text, width, subsequent_indent="  ") for text in paragraphs)
+            return "\n".join(
+                textwrap.fill(text, width, subsequent_indent="  ") for text in paragraphs
+            )
 
         parts = [prose(self.title.splitlines()), "\n".join(lines), prose(self._notes(most))]
         return "\n\n".join(filter(None, parts))
@@ -76,7 +81,11 @@ class Table:
 
         head = f"<thead>{line('th', list(self.columns))}</thead>" if self.header else ""
         body = "".join(line("td", row) for row in self.rows(most))
-        parts = prose(self.title.splitlines()), f"<table>{head}<tbody>{body}</tbody></table>", prose(self._notes(most))
+        parts = (
+            prose(self.title.splitlines()),
+            f"<table>{head}<tbody>{body}</tbody></table>",
+            prose(self._notes(most)),
+        )
         # These classes stop Jupyter from reading a $ in a name as mathematics.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
