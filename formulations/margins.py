@@ -159,8 +159,8 @@ class Nu(Hinge):
     def matching(cls, problem: Problem, solution: Solution) -> Self:
         y, w = problem.y.astype(float), problem.w.astype(float)
         most = flat_slack(y, w)
-        count = problem.y @ solution.u / solution.level if solution.level > 0 else most
-        return cls(min(float(count), most) / w.sum())
+        count = y @ solution.u.astype(float) / float(solution.level) if solution.level else most
+        return cls(float(min(count, most) / w.sum()))
 
     def overlap_shortfall(self, overlap: Number, w: Array) -> Condition:
         short = relative(max(self.nu * w.sum() - overlap, 0), overlap)

@@ -70,6 +70,8 @@ def solve_whole(
     require_memory(COPIES * cells, job, "Leave screening on, or use the native solver.")
     units = condition(problem, known)
     values = units.arguments
+    if solver == "PIQP" and values.get("C", values.get("delta", 0)) > 1e20:
+        return OwnAnswer(solver, "failed", n)  # it would take such a bound for infinity, and say so
     linear = isinstance(problem.rows, Features) and problem.rows.monomials is None
     if takes_gram(form) and not linear:
         everything = np.arange(n)
