@@ -66,6 +66,7 @@ class Certificate:
         )
 
 
+@np.errstate(all="ignore")  # an overflow is an infinite residual
 def certify(problem: Problem, solution: Solution) -> Certificate:
     """Measure every KKT condition of the problem at this primal and dual point."""
     model, space, loss = problem.model, problem.space, problem.loss(solution.level)

@@ -114,9 +114,11 @@ def _signs(n: int) -> Array:
 
 def guess_states(problem: Problem, guess: Solution) -> Array:
     """Each row's state, read from an approximate solution, such that the basis is regular."""
-    box, unit = (
-        problem.model.loss(problem.y.astype(float), problem.w.astype(float), guess.level),
-        problem.unit,
+    y, w, unit = np.asarray(problem.y, float), np.asarray(problem.w, float), problem.unit
+    box = (
+        problem.model.converted(float).loss(y, w, guess.level)
+        if problem.exact
+        else problem.loss(guess.level)
     )
     assert isinstance(box, Box)
     u = box.clip(guess.u)

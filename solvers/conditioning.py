@@ -84,21 +84,23 @@ def condition(problem: Problem, known: Solution | None = None) -> Conditioned:
         y = _without_far_outliers(problem, known)
     scale: float | Array
     if not problem.model.penalty:
-        units = 1 / (np.abs(X).max(axis=0) + 1e-300)
-        _, sizes, directions = np.linalg.svd(X * units, full_matrices=False)
-        rank = max(np.count_nonzero(sizes > 1e-12 * sizes[0]), 1)
-        scale = (
-            units[:, None]
-            * directions[:rank].T
-            * math.sqrt(len(X))
-            / (sizes[:rank] + 1e-300)
-            * bool(sizes[0])
-        )
+        scale = _whitening(X)
     elif known is not None and (norm2 := problem.norm2(known)) > 0:
         scale = _power_of_two(math.sqrt(norm2) * y_scale)
     else:
         scale = _power_of_two(1 / math.sqrt(np.vdot(X, X) / len(X) or 1))
     return Conditioned(problem, np.dot(X, scale), y * y_scale, mean, scale, y_scale)
+
+
+def _whitening(X: Array) -> Array:
+    """A matrix that takes X to uncorrelated columns of size 1, one for each unit of its rank."""
+    units = np.ptp(X, axis=0)
+    if not units.any():
+        return np.zeros((X.shape[1], 1))
+    units = np.divide(1, units, out=units, where=units > 0)
+    _, sizes, directions = np.linalg.svd(X * units, full_matrices=False)
+    kept = sizes > 1e-12 * sizes[0]
+    return np.asarray(units[:, None] * directions[kept].T * math.sqrt(len(X)) / sizes[kept])
 
 
 def _without_far_outliers(problem: Problem, known: Solution) -> Array:

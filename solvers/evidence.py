@@ -26,7 +26,9 @@ class Evidence(StrEnum):
     NONE = "none"  # its CVXPY problem was not solved, or nothing is certified to compare it with
 
 
-def weigh(own: OwnAnswer, answer: Answer) -> tuple[Evidence | None, float | None]:
+def weigh(
+    own: OwnAnswer, answer: Answer, tolerance: float = OWN_TOLERANCE
+) -> tuple[Evidence | None, float | None]:
     """The evidence, or None if the two answers differ, and the distance between them."""
     if own.solution is None or answer.overlap is not None:
         same = own.verdict == answer.verdict != Verdict.OPTIMAL
@@ -41,11 +43,11 @@ def weigh(own: OwnAnswer, answer: Answer) -> tuple[Evidence | None, float | None
     distance = float(np.abs(stretch * theirs - ours).max() / size)
     shift, height = raw.fitted.mean() - best.fitted.mean(), max(size, problem.unit)
     low, high = map(float, intercept_shifts(answer))
-    rescaled = abs(stretch - 1) > OWN_TOLERANCE and not is_unique(answer)
+    rescaled = abs(stretch - 1) > OWN_TOLERANCE
     if not rescaled:
         distance = max(distance, (low - shift) / height, (shift - high) / height)
-    sound = own.kkt is not None and own.kkt.holds
-    if sound and distance <= OWN_TOLERANCE:
+    sound = own.kkt is not None and replace(own.kkt, tolerance=tolerance).holds
+    if sound and distance <= tolerance:
         moved = rescaled or abs(shift - (low + high) / 2) > 10 * OWN_TOLERANCE * height
         return (Evidence.EQUALLY_OPTIMAL if moved else Evidence.AGREES), distance
     if sound and not problem.model.penalty and not is_unique(answer):
@@ -61,7 +63,7 @@ def is_wrong(form: Form, model: Model) -> bool:
     for setting, probe in _probes(form, model):
         problem = setting.problem(probe)
         own, answer = solve_whole(form, problem, "CLARABEL"), settle(problem, None)
-        if weigh(own, answer)[0] is None:
+        if weigh(own, answer, 10 * OWN_TOLERANCE)[0] is None:
             return True
     return False
 

@@ -126,11 +126,16 @@ def refined(problem: Problem, guess: Solution) -> Solution:
 
 
 def typical_level(problem: Problem) -> float:
+    """A C or δ of the data's own scale."""
     if not problem.model.classifies:
         return problem.unit
-    rows = np.arange(0, len(problem.y), len(problem.y) // 32 + 1)
-    K = problem.rows.block(rows, rows)
-    return float(1 / (problem.w.mean() * ((K.diagonal().mean() - K.mean()) or 1)))
+    space, rows = problem.rows, np.arange(0, len(problem.y), len(problem.y) // 64 + 1)
+    if isinstance(space, Features):
+        spread = (space.H[rows].var(axis=0) / space.metric).sum()
+    else:
+        K = space.block(rows, rows)
+        spread = abs(K.diagonal().mean() - K.mean())
+    return float(1 / (problem.w.mean() * (spread or 1)))
 
 
 def _is_at_end(problem: Problem, solution: Solution) -> bool:

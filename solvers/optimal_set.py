@@ -1,5 +1,7 @@
 """The set of all optima: the intercept's interval, and whether anything else can move."""
 
+import math
+
 import numpy as np
 from scipy.linalg import null_space
 
@@ -8,6 +10,7 @@ from ..data.rational import Number
 from ..data.space import Features
 from ..formulations.losses import Box
 from ..formulations.margins import Budget
+from ..formulations.model import Solution
 from .settling import Answer
 
 
@@ -27,11 +30,19 @@ def intercept_shifts(answer: Answer) -> tuple[Number, Number]:
         ) - solution.intercept
     if not isinstance(box, Box):
         return zero, zero
-    can_rise, can_fall = _can_move(box, solution.u)
+    return _shifts(box, solution, slice(None))
+
+
+def _shifts(box: Box, solution: Solution, rows: Array | slice) -> tuple[Number, Number]:
+    """How far f can fall and rise on these rows, with their u as they are."""
+    can_rise, can_fall = (mask[rows] for mask in _can_move(box, solution.u))
+    zero = 0 * solution.intercept
     if (can_rise & can_fall).any():
         return zero, zero
-    excess = box.excess(solution.fitted, solution.u)
-    return min(excess[can_rise].max(), zero), max(excess[can_fall].min(), zero)
+    excess = box.excess(solution.fitted, solution.u)[rows]
+    low = excess[can_rise].max() if can_rise.any() else -math.inf
+    high = excess[can_fall].min() if can_fall.any() else math.inf
+    return low if low < 0 else zero, high if high > 0 else zero
 
 
 def is_unique(answer: Answer) -> bool:
@@ -40,11 +51,14 @@ def is_unique(answer: Answer) -> bool:
     if low != high or not answer.full_rank:
         return False
     problem, solution = answer.problem, answer.solution
+    box, space = problem.loss(solution.level), problem.space
+    if not problem.model.fixes_scale_of_f:  # then each class's margin can move by itself
+        assert isinstance(box, Box)
+        return not any(any(_shifts(box, solution, side * problem.y > 0)) for side in (-1, 1))
     if problem.model.penalty:
         return True
     # Another optimum keeps f wherever u is between its bounds, and moves it only one way
     # wherever u is at a bound with no excess.
-    box, space = problem.loss(solution.level), problem.space
     assert isinstance(box, Box)
     assert isinstance(space, Features)
     can_rise, can_fall = _can_move(box, solution.u)

@@ -17,10 +17,11 @@ from ..data.tabulation import Table, cell, plain
 from ..formulations.form import Form
 from ..formulations.model import Model
 from ..formulations.setting import Setting
+from .columns import independent_columns, narrowed, widened
 from .fit import Fit
 from .pieces import Piece, trace
 from .route import Route
-from .settling import independent_columns, judge, narrowed, settle
+from .settling import judge, settle
 
 MOST_ROWS = 10_000  # the work and the memory grow with the square of the rows
 
@@ -62,10 +63,7 @@ class Path:
             min(bisect_left(self.pieces, level, key=lambda p: p.high), len(self.pieces) - 1)
         ]
         solution = piece.solution(narrowed(problem, self.columns), level)
-        if self.columns is not None:
-            coef = np.zeros(problem.space.width)
-            coef[self.columns] = solution.coef
-            solution = replace(solution, coef=coef)
+        solution = widened(problem, self.columns, solution)
         answer = replace(judge(problem, solution, ("path",)), full_rank=self.columns is None)
         if not answer.certificate.holds:
             answer = settle(problem, solution, partial(self.setting.exact_problem, model))

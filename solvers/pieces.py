@@ -65,6 +65,7 @@ def trace(problem: Problem, exact: Callable[[], Problem]) -> tuple[list[Piece], 
     return _trace(exact(), start)
 
 
+@np.errstate(all="ignore")
 def _trace(problem: Problem, start: Solution) -> tuple[list[Piece], list[int]]:
     halves: list[list[tuple[Piece, bool]]] = [[], []]
     with suppress(Stalled):

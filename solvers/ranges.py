@@ -12,6 +12,7 @@ from .settling import Answer, polished
 from .system import Stalled
 
 
+@np.errstate(all="ignore")
 def penalty_interval(answer: Answer) -> tuple[float, float] | None:
     """Every C that gives this hyperplane, or None if floating point cannot tell."""
     problem, solution = answer.problem, answer.solution
@@ -33,7 +34,7 @@ def budget_range(setting: Setting, answer: Answer) -> tuple[float, float] | None
             2 * np.minimum(np.bincount(point, w * (y > 0)), np.bincount(point, w * (y < 0))).sum()
         ), most
     if answer.overlap is None and not isinstance(answer.problem.model, HardMargin):
-        answer = solve_natively(setting, Budget(0.0))[0]
+        answer = solve_natively(setting, Budget(0.0))
     if not answer.certificate.holds:
         return None
     if answer.overlap is None:

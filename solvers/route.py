@@ -8,12 +8,15 @@ from typing import Any
 from ..checks.certificate import Certificate
 from ..data.space import Features
 from ..data.tiles import blas
+from ..formulations.conditions import stationary
 from ..formulations.form import Form
 from ..formulations.losses import Box
 from ..formulations.model import Model, Problem
 from ..formulations.setting import Setting
+from .columns import independent_columns, narrowed, widened
 from .evidence import Evidence, is_wrong, weigh
 from .own import UNSUPPORTED, OwnAnswer, solve_screened, solve_whole, takes_gram
+from .scales import fit_scale, mad
 from .settling import Answer, judge, settle
 
 DEFAULT_SOLVERS = ("CLARABEL", "PIQP")  # the second is tried only if the first fails
@@ -46,11 +49,25 @@ def is_small(problem: Problem) -> bool:
     return n * (min(n, problem.rows.width) + 10) <= 25_000
 
 
-def solve_natively(setting: Setting, model: Model) -> tuple[Answer, Route]:
+def solve_natively(setting: Setting, model: Model) -> Answer:
     problem = setting.problem(model)
-    with _threads(problem):
-        answer = settle(problem, None, partial(setting.exact_problem, model))
-    return answer, Route(answer.steps)
+    with threads_for(problem):
+        return settle(problem, None, partial(setting.exact_problem, model))
+
+
+def robust_answer(setting: Setting, model: Model) -> Answer:
+    """Huber's answer at a δ that is the model's own δ times the MAD scale of its residuals."""
+    problem, scales = setting.problem(model), model.level
+    with threads_for(problem):
+        columns = independent_columns(problem)
+        guess = fit_scale(narrowed(problem, columns), lambda r, w: scales * mad(r, w))
+        model = replace(model, delta=guess.level)  # type: ignore[call-arg]
+        guess, exact = widened(problem, columns, guess), partial(setting.exact_problem, model)
+        answer = settle(setting.problem(model), guess, exact)
+    found = mad(problem.y - answer.solution.rounded().fitted, problem.w)
+    fixed_point = stationary("σ = median|r| / 0.6745", guess.level / scales, found)
+    certificate = Certificate((*answer.certificate.conditions, fixed_point))
+    return replace(answer, certificate=certificate, steps=("native", *answer.steps))
 
 
 def solve_by_form(
@@ -65,7 +82,7 @@ def solve_by_form(
     problem, exact = setting.problem(model), partial(setting.exact_problem, model)
     box = problem.loss(1.0)
     screened = screen and not is_small(problem) and isinstance(box, Box) and not box.smooth
-    answer = known or (solve_natively(setting, model)[0] if screened else None)
+    answer = known or (solve_natively(setting, model) if screened else None)
     K = None
     if takes_gram(form) and setting.kernel.name == "poly" and not screened:
         K = setting.kernel(setting.select(setting.X), setting.select(setting.X))
@@ -110,7 +127,7 @@ def solve_by_form(
     )
 
 
-def _threads(problem: Problem) -> AbstractContextManager[Any]:
+def threads_for(problem: Problem) -> AbstractContextManager[Any]:
     """On tall, thin matrices BLAS's threads cost more than they give."""
     thin = isinstance(problem.rows, Features) and min(len(problem.y), problem.rows.width) < 200
     return blas().limit(limits=1) if thin and not is_small(problem) else nullcontext()

@@ -25,6 +25,7 @@ def mad(r: Array, w: Array) -> float:
     return float(np.abs(r[order[middle]]).mean()) / NORMAL_MAD
 
 
+@np.errstate(all="ignore")
 def fit_scale(
     problem: Problem, level_of: Callable[[Array, Array], float], near: Solution | None = None
 ) -> Solution:
@@ -39,7 +40,7 @@ def fit_scale(
         near = at_level(problem, level, near)
         near = refined(problem, near) if small else near
         wanted = level_of(problem.y - near.fitted, problem.w)
-        if not wanted > ZERO_SCALE * problem.unit:
+        if not wanted > ZERO_SCALE * problem.unit + 1e-14 * np.abs(near.fitted).max():
             raise InputError(
                 "The robust scale of the residuals is zero: a hyperplane fits too many of the "
                 "rows exactly. Use the huber form, and give delta in the response's own units."
@@ -49,7 +50,7 @@ def fit_scale(
         if abs(error) < 1e-12 or high - low < 1e-15:
             break
         step = error
-        if previous and abs(error) < 0.5:
+        if previous and abs(error) < 0.5 and x != previous[0]:
             slope = (previous[1] - error) / (x - previous[0])
             step = error / max(slope, abs(error), 1e-3)
         previous = x, error

@@ -5,16 +5,16 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import lapack, qr
 
 from ..checks.certificate import Certificate, certify, certify_overlap
 from ..data.dataset import Array
-from ..data.rational import Number, leading_columns, product, rational, rationals, zeros
+from ..data.rational import Number, rational, rationals, zeros
 from ..data.space import Features
 from ..formulations.losses import Box
 from ..formulations.margins import Budget, Hinge, flat_slack
 from ..formulations.model import Problem, Solution, Verdict
 from .basis import FREE, guess_states
+from .columns import independent_columns, narrowed, widened
 from .levels import find_level
 from .native import native
 from .newton import newton
@@ -25,7 +25,6 @@ from .system import Stalled
 # Sizes in cells of the feature or kernel matrix.
 EXACT_FOR_DOUBT = 60_000  # a certified answer with a near tie is settled in rationals
 EXACT_FOR_FAILURE = 1_000_000  # so is an answer whose certificate fails
-DEPENDENT_BELOW = 1e-12  # a column this close to the others' span adds only rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,16 +61,17 @@ def settle(
     return answer
 
 
+@np.errstate(all="ignore")  # whatever goes wrong in floats shows in the certificate
 def settle_columns(problem: Problem, columns: Array | None, guess: Solution | None) -> Answer:
     """The answer in the problem's own arithmetic, with zero for any column that is not listed."""
     if columns is None:
         return _settle(problem, guess)
     answer = _settle(narrowed(problem, columns), guess and replace(guess, coef=guess.coef[columns]))
-    coef = zeros(problem.rows.width, answer.solution.coef)
-    coef[columns] = answer.solution.coef
     if problem.exact and not answer.certificate.holds:
         return answer
-    whole = judge(problem, replace(answer.solution, coef=coef), answer.steps, answer.decisive)
+    whole = judge(
+        problem, widened(problem, columns, answer.solution), answer.steps, answer.decisive
+    )
     return replace(whole, full_rank=False)
 
 
@@ -104,18 +104,22 @@ def _settle(problem: Problem, guess: Solution | None) -> Answer:
         answer = judge(problem, solution, steps or ("polish",), True)
         return answer if answer.certificate.holds or steps else _settle(problem, None)
     large = len(problem.space) * problem.space.width > EXACT_FOR_DOUBT and not problem.exact
-    if large and steps and not model.level_is_unknown:
+    if large and not model.level_is_unknown and _is_crisp(problem, guess):
         answer = judge(problem, guess, steps)
-        if answer.certificate.holds and _is_crisp(problem, guess):
+        if answer.certificate.holds:
             return answer
-    step = "exact pivoting" if problem.exact else "polish"
+    answer = Answer(problem, Verdict.UNSOLVED, Certificate(()), guess, ())
     with suppress(Stalled):
-        answer = _pivot(problem, guess, (*steps, step))
-        if answer.certificate.holds or steps or problem.exact:
-            return answer
-    if problem.exact:
-        return Answer(problem, Verdict.UNSOLVED, Certificate(()), guess, ())
-    return judge(problem, guess, steps) if steps else _settle(problem, None)
+        answer = _pivot(problem, guess, (*steps, "exact pivoting" if problem.exact else "polish"))
+    if answer.certificate.holds or problem.exact:
+        return answer
+    # The polish has failed: keep whichever answer comes nearest.
+    others = [judge(problem, guess, steps)] + ([] if steps else [_settle(problem, None)])
+    return min(
+        *others,
+        answer,
+        key=lambda each: max((c.residual for c in each.certificate.conditions), default=np.inf),
+    )
 
 
 def _pivot(problem: Problem, guess: Solution, steps: tuple[str, ...]) -> Answer:
@@ -158,38 +162,6 @@ def _without_hyperplane(problem: Problem) -> Answer:
         problem.exact or problem.model.budget > flat_slack(y, w) * (1 + 1e-12) or not (w % 1).any()
     )
     return judge(problem, solution, (), clear)
-
-
-def independent_columns(problem: Problem) -> Array | None:
-    """Where nothing penalises β: the columns that determine f, if that is not all of them."""
-    space = problem.rows
-    if problem.model.penalty or not isinstance(space, Features):
-        return None
-    if problem.exact:
-        A = space.H - space.H[0]
-        columns = leading_columns(A if len(A) < space.width else product(A.T, A))
-        return None if len(columns) == space.width else columns
-    sample = _standardised(space.H[:: len(space) // (4 * space.width + 100) + 1])
-    if len(sample) > space.width and lapack.dpstrf(sample.T @ sample, tol=1e-9)[2] == space.width:
-        return None
-    triangle, order = qr(_standardised(space.H), mode="r", pivoting=True, overwrite_a=True)
-    rank = int((np.abs(triangle.diagonal()) > DEPENDENT_BELOW).sum())
-    return None if rank == space.width else np.sort(order[:rank])
-
-
-def narrowed(problem: Problem, columns: Array | None) -> Problem:
-    """The problem on these columns alone."""
-    if columns is None:
-        return problem
-    rows = problem.rows
-    assert isinstance(rows, Features)
-    return replace(problem, rows=replace(rows, H=rows.H[:, columns], metric=rows.metric[columns]))
-
-
-def _standardised(H: Array) -> Array:
-    A = H - H[0]
-    A /= np.abs(A).max(axis=0) + 1e-300
-    return np.asarray(A / (np.linalg.norm(A, axis=0) + 1e-300))
 
 
 def _level(problem: Problem, guess: Solution) -> Number:

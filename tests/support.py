@@ -7,7 +7,8 @@ from fractions import Fraction
 import numpy as np
 
 from marginlab.formulations import FORMS
-from marginlab.solvers.settling import independent_columns, settle_columns
+from marginlab.solvers.columns import independent_columns
+from marginlab.solvers.settling import settle_columns
 
 HARD = ["max-margin", "min-norm"]
 BUDGET = ["budget-max-margin", "budget-min-norm"]
@@ -45,7 +46,11 @@ def awkward(seed):
         ["ties", "duplicates", "units", "mixed", "timestamp", "wide", "dependent", "extreme", "poly"], 2
     ))  # fmt: skip
     p = n + 3 if "wide" in kinds else p
-    X = random.integers(-2, 3, (n, p)) if "ties" in kinds else random.integers(-800, 800, (n, p)) / 128
+    X = (
+        random.integers(-2, 3, (n, p))
+        if "ties" in kinds
+        else random.integers(-800, 800, (n, p)) / 128
+    )
     X = X.astype(float)
     if "duplicates" in kinds:
         X[n // 2 :] = X[random.integers(0, n // 2, n - n // 2)]
@@ -54,7 +59,9 @@ def awkward(seed):
     signal = X[:, 0] + random.normal(size=n) * random.choice([0.1, 3])
     task = random.choice(["hard", "C", "budget", "delta"])
     scale = 10.0 ** random.integers(-8, 9) if "units" in kinds else 1.0
-    exact_units = task == "delta" and ("dependent" in kinds or "wide" in kinds or "ties" in kinds or "duplicates" in kinds)
+    exact_units = task == "delta" and (
+        "dependent" in kinds or "wide" in kinds or "ties" in kinds or "duplicates" in kinds
+    )
     units = scale * 10.0 ** (random.integers(-6, 7, X.shape[1]) * ("mixed" in kinds))
     X *= 2.0 ** np.round(np.log2(units)) if exact_units else units  # keep exact dependence exact
     if "timestamp" in kinds and not kinds & {"units", "mixed"}:
@@ -66,12 +73,18 @@ def awkward(seed):
         return X, y, {"delta": 10.0 ** random.integers(*((-8, 11) if extreme else (-1, 2)))}
     y = np.where(signal > np.median(signal) + random.normal() / 2, 1.0, -1.0)
     y[:2] = 1, -1
-    options = {"kernel": "poly", "degree": int(random.integers(2, 4))} if "poly" in kinds and p < 4 else {}
+    options = (
+        {"kernel": "poly", "degree": int(random.integers(2, 4))}
+        if "poly" in kinds and p < 4
+        else {}
+    )
     if task == "C":
         options["C"] = 10.0 ** random.integers(*((-8, 11) if extreme else (-2, 3))) / scale**2
     if task == "budget":
         most = 2 * min((y > 0).sum(), (y < 0).sum())
-        options["budget"] = float(random.choice([random.uniform(0, most), random.integers(most + 1), most - 1e-9, 1e-9]))
+        options["budget"] = float(
+            random.choice([random.uniform(0, most), random.integers(most + 1), most - 1e-9, 1e-9])
+        )
     return X, y, options
 
 
@@ -85,7 +98,11 @@ def exact_optimum(fit):
     problem = fit.setting.exact_problem(fit.model)
     answer = settle_columns(problem, independent_columns(problem), fit.answer.solution.rounded())
     X, y = (np.frompyfunc(Fraction, 1, 1)(a) for a in (fit.data.X, fit.setting.target))
-    K = X @ X.T if fit.setting.kernel.name == "linear" else (X @ X.T + 1) ** fit.setting.kernel.degree
+    K = (
+        X @ X.T
+        if fit.setting.kernel.name == "linear"
+        else (X @ X.T + 1) ** fit.setting.kernel.degree
+    )
     parameters = {name: Fraction(value) for name, value in fit.model.parameters.items()}
     if answer.overlap is not None:
         a = fractions(answer.overlap)
@@ -102,7 +119,11 @@ def exact_optimum(fit):
         assert (u == np.clip(y - f, -delta, delta)).all()
         assert not (u @ X).any()
         return answer.verdict, f
-    C, alpha, slack = parameters.get("C") or fractions([answer.solution.level])[0], u * y, np.maximum(1 - y * f, 0)
+    C, alpha, slack = (
+        parameters.get("C") or fractions([answer.solution.level])[0],
+        u * y,
+        np.maximum(1 - y * f, 0),
+    )
     assert len(set(f - K @ u)) == 1
     assert 0 <= alpha.min() <= alpha.max() <= C
     assert not (alpha * (y * f - 1 + slack)).any()

@@ -2,18 +2,16 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import cvxpy as cp
 import numpy as np
 
-from marginlab.checks.certificate import Certificate
 from marginlab.data.errors import InputError
 from marginlab.data.memory import require_memory
 from marginlab.data.space import Features
 from marginlab.formulations import find_form
-from marginlab.formulations.conditions import stationary
 from marginlab.formulations.form import Form, call
 from marginlab.formulations.model import Model
 from marginlab.formulations.setting import Setting
@@ -21,9 +19,8 @@ from marginlab.options import make_model, make_setting, scales_delta, split
 from marginlab.solvers.fit import Fit
 from marginlab.solvers.own import UNSUPPORTED, find_solver, takes_gram
 from marginlab.solvers.progress import working
-from marginlab.solvers.route import is_small, solve_by_form, solve_natively
-from marginlab.solvers.scales import fit_scale, mad
-from marginlab.solvers.settling import Answer, independent_columns, narrowed
+from marginlab.solvers.route import Route, is_small, robust_answer, solve_by_form, solve_natively
+from marginlab.solvers.settling import Answer
 
 
 def solve(
@@ -69,28 +66,15 @@ def fit_form(
     """`known` is the model's answer if there is one already; the form is solved all the same."""
     start, scale = time.perf_counter(), None
     if scales_delta(form, given):
-        scales = model.level
-        model = known.problem.model.converted(float) if known else with_robust_delta(setting, model)
+        known, scales = known or robust_answer(setting, model), model.level
+        model = known.problem.model.converted(float)
         scale = model.level / scales
-    if solver == "native":
-        answer, route = solve_natively(setting, model)
-    else:
+    if solver != "native":
         answer, route = solve_by_form(form, setting, model, solver, screen, known)
-    if scale and answer is not known:
-        found = mad(
-            setting.y - answer.solution.rounded().fitted, setting.select(setting.data.weight)
-        )
-        extra = stationary("σ = median|r| / 0.6745", scale, found)
-        answer = replace(answer, certificate=Certificate((*answer.certificate.conditions, extra)))
+    else:
+        answer = known or solve_natively(setting, model)
+        route = Route(answer.steps)
     return Fit(form, setting, model, answer, route, time.perf_counter() - start, given, scale)
-
-
-def with_robust_delta(setting: Setting, model: Model) -> Model:
-    """Huber's model, with its δ taken from robust scales to the response's units."""
-    problem = setting.problem(model)
-    problem = narrowed(problem, independent_columns(problem))
-    solution = fit_scale(problem, lambda r, w: model.level * mad(r, w))
-    return replace(model, delta=solution.level)  # type: ignore[call-arg]
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +106,7 @@ def formulation(form: str, X: Any, y: Any = None, **options: Any) -> Formulation
     model = make_model(definition, given)
     setting = make_setting(data, model.classifies, **rest)
     if scales_delta(definition, given):
-        model = with_robust_delta(setting, model)
+        model = robust_answer(setting, model).problem.model.converted(float)
     problem, points = setting.problem(model), setting.select(setting.X)
     values = {"X": points, "y": setting.select(setting.target), "w": problem.w, **model.parameters}
     if setting.kernel.name != "linear":
