@@ -8,8 +8,10 @@ from ..formulations.margins import Budget, HardMargin, flat_slack
 from ..formulations.setting import Setting
 from .levels import same_hyperplane
 from .route import solve_natively
-from .settling import Answer, polished
+from .settling import Answer, is_rational, polished, settle_columns
 from .system import Stalled
+
+EXACT_RANGE = 5000  # cells; up to here the least budget is right to the last bit
 
 
 @np.errstate(all="ignore")
@@ -39,6 +41,10 @@ def budget_range(setting: Setting, answer: Answer) -> tuple[float, float] | None
         return None
     if answer.overlap is None:
         return 0.0, most
+    if not answer.problem.exact and len(y) * space.width <= EXACT_RANGE and is_rational(answer.problem):
+        exact = settle_columns(setting.exact_problem(Budget(0.0)), None, answer.solution)
+        answer = answer if exact.overlap is None else exact
+    assert answer.overlap is not None
     # Rounded up, so that the least budget itself is one that gives a hyperplane.
     least = answer.overlap.sum()
     return min(round_up(least) if answer.problem.exact else float(least) * (1 + 1e-13), most), most

@@ -7,13 +7,14 @@ import marginlab as ml
 from marginlab.checks.certificate import certify, certify_overlap
 from marginlab.formulations import FORMS
 from marginlab.formulations.margins import Budget, Penalised
+from marginlab.solvers.optimal_set import intercept_shifts
 from support import HARD, blobs, line
 
 
 def solved(name, **options):
     X, y = blobs(7, apart=9 if name in HARD else 2) if FORMS[name].model.classifies else line(7)
     fit = ml.solve(name, X, y, **options, **{"budget": 20} if "budget" in name else {})
-    return fit.setting.problem(fit.model), fit.answer.solution.rounded()
+    return fit, fit.setting.problem(fit.model), fit.answer.solution.rounded()
 
 
 def moved(problem, solution, **changes):
@@ -28,11 +29,11 @@ def failing(certificate):
 
 @pytest.mark.parametrize("name", FORMS)
 def test_a_perturbed_solution_fails(name):
-    problem, best = solved(name)
+    fit, problem, best = solved(name)
     assert certify(problem, best).holds
     for other in (
         moved(problem, best, coef=best.coef * (1 + 1e-6)),
-        moved(problem, best, intercept=best.intercept + 1e-6),
+        moved(problem, best, intercept=best.intercept + float(intercept_shifts(fit.answer)[1]) + 1e-6),
         replace(best, u=best.u + 1e-6 * np.abs(best.u).max() * (np.arange(len(best.u)) == 3)),
         replace(best, fitted=best.fitted + 1e-6),
         replace(best, coef=best.coef * np.nan),
@@ -41,7 +42,7 @@ def test_a_perturbed_solution_fails(name):
 
 
 def test_each_group_names_its_own_fault():
-    problem, best = solved("penalised")
+    _, problem, best = solved("penalised")
     assert "stationarity" in failing(certify(problem, moved(problem, best, coef=best.coef * 1.01)))
     assert failing(certify(problem, replace(best, fitted=best.fitted * 1.01))) >= {
         "primal feasibility"
@@ -70,7 +71,7 @@ def test_no_units_or_penalty_make_the_check_blind(scale, shift, C):
 
 
 def test_a_budget_must_be_met_and_spent():
-    problem, best = solved("budget-min-norm")
+    _, problem, best = solved("budget-min-norm")
     assert failing(certify(replace(problem, model=Budget(19.99)), best)) == {"primal feasibility"}
     assert failing(certify(replace(problem, model=Budget(20.01)), best)) == {"complementarity"}
 

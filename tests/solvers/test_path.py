@@ -51,7 +51,7 @@ def test_the_path_is_the_solution_everywhere(data, options, monkeypatch):
         read = path.at(level)
         assert read.certified
         assert read.objective == pytest.approx(fit.objective, rel=1e-9)
-        assert read.margin == pytest.approx(fit.margin, rel=1e-8)
+        assert (read.margin or 0) == pytest.approx(fit.margin or 0, rel=1e-8)
 
 
 @pytest.mark.parametrize("data", [blobs(0, 60), lattice(1, 40), lattice(2, 120)])

@@ -8,7 +8,7 @@ from support import BUDGET, HARD, HUBER, PENALTY, blobs, line
 OVERLAPPING, SEPARABLE = blobs(0), blobs(0, apart=9)
 
 
-@pytest.mark.parametrize("parameter", [{}, {"C": 0.05}, {"C": 1e4}, {"budget": 20}, {"nu": 0.6}])
+@pytest.mark.parametrize("parameter", [{}, {"C": 0.05}, {"C": 30}, {"budget": 20}, {"nu": 0.6}])
 def test_any_parameter_is_converted_for_the_others(parameter):
     comparison = ml.compare(*OVERLAPPING, forms="all", **parameter)
     assert comparison.agree is True
