@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.random import RandomState
 
+from .cells import Column
 from .dataset import Array, as_matrix
 from .table import Table
 
@@ -162,4 +163,5 @@ def _shipped_classes(name: str, names: Sequence[str]) -> Table:
 
 
 def _table(names: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
-    return Table(names, list(np.array(list(rows), dtype=object).T))
+    columns = [Column.parse(cells, ".") for cells in zip(*rows, strict=True)]
+    return Table(names, columns, np.arange(len(columns[0].numbers)) + 1, "row")

@@ -1,0 +1,162 @@
+"""What the text of a cell means: a number as people write it, a missing value, or a word."""
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from unicodedata import normalize
+
+import numpy as np
+
+from .dataset import Array
+
+SHORT_ROW = "<short row>"  # stands for each cell of a row that has too few
+MISSING = {SHORT_ROW, "", "?", ".", "na", "n/a", "nan", "null", "<na>", "#n/a"}
+
+
+def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{thousands} '’][0-9]{{3}})+)"
+    return re.compile(rf"[+-]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)([eE][+-]?\d+)?")
+
+
+# By decimal mark. While a file has not shown its mark (""), 1.234 is read and 1,234 is not.
+_NUMBER = {
+    ".": _number_pattern(".", ","),
+    ",": _number_pattern(",", "."),
+    "": _number_pattern(".", ""),
+}
+_AMOUNT = re.compile(r"[-+(<>~$€£¥ ]*\d[\d.,]* ?\D{0,6}")  # such as $5, 12% or 3.5 kg
+
+
+def fold(text: object) -> str:
+    """Text without the differences of case, spacing and Unicode form that people overlook."""
+    return " ".join(normalize("NFKC", str(text)).casefold().split())
+
+
+def as_decimal(cell: str, mark: str) -> str | None:
+    """The cell's digits in Python's notation, if it is a number with this decimal mark."""
+    # NFKC would turn 10² into 102, so only no-break spaces and the minus sign are mended.
+    cell = " ".join(cell.split()).replace("−", "-")
+    if not _NUMBER[mark].fullmatch(cell):
+        return None
+    return re.sub("[. '’]" if mark == "," else "[, '’]", "", cell).replace(",", ".")
+
+
+def is_number(cell: str) -> bool:
+    """Whether the cell is a number with either decimal mark."""
+    return bool(as_decimal(cell, ".") or as_decimal(cell, ","))
+
+
+def is_word(cell: str) -> bool:
+    return fold(cell) not in MISSING and not is_number(cell)
+
+
+def decimal_mark(cells: Iterable[str]) -> str:
+    """The mark that most cells show, or "" if they leave it open, as 7 and 1,234 do."""
+    marked = {cell for cell in cells if "," in cell or "." in cell}
+    if not any("," in cell for cell in marked):
+        return "." if any(as_decimal(c, ".") and not as_decimal(c, ",") for c in marked) else ""
+    votes = sum(bool(as_decimal(c, ".")) - bool(as_decimal(c, ",")) for c in marked)
+    return "." if votes > 0 else "," if votes < 0 else ""
+
+
+@dataclass(frozen=True)
+class Column:
+    """Cells that have been read. A long column of numbers keeps none of its text."""
+
+    numbers: Array  # NaN where a cell is not a finite number
+    others: Array  # the text of those cells, in order
+    typed: Array | None = None  # the text of every cell, with numbers in Python's notation
+
+    @classmethod
+    def parse(cls, cells: Sequence[str], mark: str, keep_typed: bool = True) -> "Column":
+        numbers = _plain_numbers(cells, mark)
+        if numbers is not None:
+            typed = _objects(c.strip().replace(",", ".") for c in cells) if keep_typed else None
+            return cls(numbers, _objects(()), typed)
+        read = {cell: _read(cell, mark) for cell in set(cells)}
+        numbers = np.array([read[cell][0] for cell in cells], dtype=float)
+        text = _objects(read[cell][1] for cell in cells)
+        return cls(numbers, text[np.isnan(numbers)], text if keep_typed else None)
+
+    @classmethod
+    def of_numbers(cls, values: Array) -> "Column":
+        finite = np.isfinite(values)
+        numbers = values if finite.all() else np.where(finite, values, np.nan)
+        return cls(numbers, _objects(map(str, values[~finite])))
+
+    @classmethod
+    def join(cls, parts: Sequence["Column"]) -> "Column":
+        typed = [part.typed for part in parts if part.typed is not None]
+        return cls(
+            np.concatenate([part.numbers for part in parts]),
+            np.concatenate([part.others for part in parts]),
+            np.concatenate(typed) if len(typed) == len(parts) else None,
+        )
+
+    def take(self, keep: Array) -> "Column":
+        """The cells where the mask is true."""
+        typed = None if self.typed is None else self.typed[keep]
+        return Column(self.numbers[keep], self.others[keep[np.isnan(self.numbers)]], typed)
+
+    def text(self) -> Array:
+        """Every cell as text."""
+        if self.typed is not None:
+            return self.typed
+        text, other = np.empty(len(self.numbers), dtype=object), np.isnan(self.numbers)
+        text[other] = self.others
+        text[~other] = [f"{number:.15g}" for number in self.numbers[~other]]
+        return text
+
+    def holds(self, texts: Iterable[str]) -> Array:
+        """The mask of the cells that are not numbers and hold one of these texts."""
+        wanted, mask = set(texts), np.isnan(self.numbers)
+        mask[mask.copy()] = [text in wanted for text in self.others]
+        return mask
+
+    @cached_property
+    def missing(self) -> Array:
+        return self.holds(text for text in set(self.others) if fold(text) in MISSING)
+
+    @cached_property
+    def is_text(self) -> bool:
+        """Whether most filled cells are words or dates, rather than numbers with some slips."""
+        words = {t for t in set(self.others) if not _AMOUNT.fullmatch(t) and is_word(t)}
+        return bool(words) and bool(2 * self.holds(words).sum() > (~self.missing).sum())
+
+    @cached_property
+    def is_boolean(self) -> bool:
+        return self.is_text and {t.casefold() for t in self.others} - MISSING <= {"true", "false"}
+
+    def as_feature(self) -> "Column":
+        """The column with true and false as 1 and 0, if it holds nothing else."""
+        if not self.is_boolean:
+            return self
+        cells = [{"true": "1", "false": "0"}.get(text.casefold(), text) for text in self.text()]
+        return Column.parse(cells, ".", keep_typed=self.typed is not None)
+
+
+def _plain_numbers(cells: Sequence[str], mark: str) -> Array | None:
+    """The quick way, for cells that float() reads just as `as_decimal` does."""
+    joined = "".join(cells)
+    if "_" in joined or not joined.isascii() or (mark == "," and "." in joined):
+        return None
+    plain = (cell.replace(",", ".") for cell in cells) if mark == "," else cells
+    with suppress(ValueError):
+        numbers = np.fromiter(map(float, plain), dtype=float, count=len(cells))
+        if np.isfinite(numbers).all():
+            return numbers
+    return None
+
+
+def _read(cell: str, mark: str) -> tuple[float, str]:
+    digits = as_decimal(cell, mark)
+    if digits is not None and abs(number := float(digits)) < np.inf:
+        return number, digits
+    return np.nan, sys.intern(normalize("NFC", cell.strip().strip("\0")))
+
+
+def _objects(texts: Iterable[str]) -> Array:
+    return np.fromiter(texts, dtype=object)
