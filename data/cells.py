@@ -2,6 +2,7 @@
 
 import re
 import sys
+from array import array
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -27,7 +28,8 @@ _NUMBER = {
     ",": _number_pattern(",", "."),
     "": _number_pattern(".", ""),
 }
-_AMOUNT = re.compile(r"[-+(<>~$€£¥ ]*\d[\d.,]* ?\D{0,6}")  # such as $5, 12% or 3.5 kg
+# A number with a unit, such as $5, 12% or 3.5 kg; but not a date, such as 01.02.2024.
+_AMOUNT = re.compile(r"[-+(<>~$€£¥ ]*\d+([., ]\d{3})*([.,]\d+)? ?\D{0,6}")
 
 
 def fold(text: object) -> str:
@@ -87,15 +89,6 @@ class Column:
         numbers = values if finite.all() else np.where(finite, values, np.nan)
         return cls(numbers, _objects(map(str, values[~finite])))
 
-    @classmethod
-    def join(cls, parts: Sequence["Column"]) -> "Column":
-        typed = [part.typed for part in parts if part.typed is not None]
-        return cls(
-            np.concatenate([part.numbers for part in parts]),
-            np.concatenate([part.others for part in parts]),
-            np.concatenate(typed) if len(typed) == len(parts) else None,
-        )
-
     def take(self, keep: Array) -> "Column":
         """The cells where the mask is true."""
         typed = None if self.typed is None else self.typed[keep]
@@ -136,6 +129,27 @@ class Column:
             return self
         cells = [{"true": "1", "false": "0"}.get(text.casefold(), text) for text in self.text()]
         return Column.parse(cells, ".", keep_typed=self.typed is not None)
+
+
+class GrowingColumn:
+    """A column read a block at a time. It grows in place, as joining blocks doubles the memory."""
+
+    def __init__(self) -> None:
+        self._numbers = array("d")
+        self._others: list[str] = []
+        self._typed: list[str] = []
+
+    def extend(self, block: Column) -> None:
+        self._numbers.frombytes(block.numbers.tobytes())
+        self._others.extend(block.others)
+        if block.typed is None:
+            self._typed.clear()
+        else:
+            self._typed.extend(block.typed)
+
+    def finish(self) -> Column:
+        typed = _objects(self._typed) if self._typed else None
+        return Column(np.frombuffer(self._numbers), _objects(self._others), typed)
 
 
 def _plain_numbers(cells: Sequence[str], mark: str) -> Array | None:

@@ -7,7 +7,16 @@ from unicodedata import normalize
 
 import numpy as np
 
-from .cells import SHORT_ROW, Column, as_decimal, decimal_mark, fold, is_number, is_word
+from .cells import (
+    SHORT_ROW,
+    Column,
+    GrowingColumn,
+    as_decimal,
+    decimal_mark,
+    fold,
+    is_number,
+    is_word,
+)
 from .errors import InputError, listing
 from .table import MAX_TYPED_CELLS, Table
 
@@ -31,13 +40,15 @@ def read_table(source: Iterable[Row], unit: str = "line", shifts: bool = True) -
     skipped = [place for place, _ in head[:start] if header is None or place != header[0]]
     body = _regular(chain(head[start:], rows), width, unit, skipped)
     places: list[int] = []
-    parts: list[list[Column]] = [[] for _ in range(width)]
+    parts = [GrowingColumn() for _ in range(width)]
     while block := list(islice(body, BLOCK_ROWS)):
         places += [place for place, _ in block]
         keep_typed = shifts and len(places) * width <= MAX_TYPED_CELLS
         for part, cells in zip(parts, zip(*(row[1] for row in block), strict=True), strict=True):
-            part.append(Column.parse(cells, mark, keep_typed))
-    columns = [Column.join(parts.pop(0)) for _ in range(width)]
+            part.extend(Column.parse(cells, mark, keep_typed))
+    if not places:
+        raise InputError("There is a header, but no data below it.")
+    columns = [part.finish() for part in parts]
 
     notes = _number_notes(head[start:], mark)
     if header is None:
@@ -59,7 +70,8 @@ def _find_header(rows: Sequence[Row]) -> tuple[Row | None, int, int]:
     numbers = {i: found for i, found in numbers.items() if found}
     if not numbers:
         raise InputError(
-            "Found no rows of numbers at the top. Features must be plain numbers, without units."
+            f"Found no data: none of the first {HEAD_ROWS} rows holds a plain number (one without "
+            "a unit or currency sign), and features must be numbers."
         )
     lengths = Counter(_length(head[i]) for i in numbers)
     width = max(lengths, key=lambda length: (lengths[length], length))
@@ -145,13 +157,12 @@ def _resized(cells: list[str], width: int, where: str) -> list[str]:
 
 
 def _number_notes(rows: Sequence[Row], mark: str) -> list[str]:
-    """How the first number that could be read in two ways was read."""
-    other = "." if mark == "," else ","
-    for cell in (cell for _, cells in rows for cell in cells if other in cell and mark):
-        if (digits := as_decimal(cell, mark)) and as_decimal(cell, other):
-            return [
-                f"Read {cell.strip()} as {digits}, since other numbers use {mark!r} for decimals."
-            ]
+    """How the first number that could be read in two ways, against the file's mark, was read."""
+    doubtful = "," if mark == "." else "."
+    for cell in (cell.strip() for _, cells in rows for cell in cells if doubtful in cell):
+        if (digits := as_decimal(cell, mark)) and as_decimal(cell, ",") and as_decimal(cell, "."):
+            role = "a thousands separator" if mark else "the decimal point"
+            return [f"Read {cell} as {digits}, taking {doubtful!r} for {role}."]
     return []
 
 

@@ -94,11 +94,10 @@ def _read_workbook(path: Path, sheet: str | int | None) -> Table:
     try:
         with CalamineWorkbook.from_path(path) as book:
             names = book.sheet_names
-            if sheet is None:
-                name = next((n for n in names if book.get_sheet_by_name(n).height), names[0])
-            else:
-                name = _find_sheet(sheet, names)
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            for name in names if sheet is None else [_find_sheet(sheet, names)]:
+                rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                if sum(any(map(is_number, map(str, row))) for row in rows[:HEAD_ROWS]) > 1:
+                    break  # past any cover sheet
     except CalamineError as error:
         raise InputError(f"Cannot open the workbook ({error}). Save it again as xlsx.") from None
     choice = f"Read the sheet {name!r} of {listing(names)}; choose another with --sheet."

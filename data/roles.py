@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .cells import fold
+from .cells import MISSING, Column, fold
 from .errors import InputError, listing
 from .layout import TARGET_NAMES
 from .table import Table
@@ -48,7 +48,9 @@ def assign_roles(
 
     notes = []
     if y is None:
-        y = _default_target(table, [j for j in free if unfit.get(j, "text") == "text"])
+        classes = {j for j in unfit if unfit[j] == "text" and _may_be_classes(table.columns[j])}
+        candidates = [j for j in free if j in classes or j not in unfit]
+        y = _default_target(table, candidates)
         notes.append(f"Took {table.name(y)!r} for the target; choose another with --target.")
     if features is None:
         chosen = [j for j in free if j != y and j not in unfit]
@@ -93,6 +95,12 @@ def _unfit_as(table: Table, j: int, first: bool) -> str | None:
     if _COUNTER.fullmatch(name) and (np.diff(column.numbers) == 1).all():
         return "row labels"
     return "text" if column.is_text and not column.is_boolean else None
+
+
+def _may_be_classes(column: Column) -> bool:
+    """Names, dates and remarks are mostly distinct or mostly absent."""
+    kinds = len(set(map(fold, set(column.others))) - MISSING)
+    return kinds <= max(3, len(column.numbers) / 2) and bool(column.missing.mean() < 0.5)
 
 
 def _default_target(table: Table, candidates: list[int]) -> int:
