@@ -4,7 +4,6 @@ import re
 import sys
 from array import array
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from unicodedata import normalize
@@ -48,7 +47,7 @@ def as_decimal(cell: str, mark: str) -> str | None:
 
 def is_number(cell: str) -> bool:
     """Whether the cell is a number with either decimal mark."""
-    return bool(as_decimal(cell, ".") or as_decimal(cell, ","))
+    return bool(_NUMBER["."].fullmatch(cell) or as_decimal(cell, ".") or as_decimal(cell, ","))
 
 
 def is_word(cell: str) -> bool:
@@ -75,13 +74,18 @@ class Column:
     @classmethod
     def parse(cls, cells: Sequence[str], mark: str, keep_typed: bool = True) -> "Column":
         numbers = _plain_numbers(cells, mark)
-        if numbers is not None:
-            typed = _objects(c.strip().replace(",", ".") for c in cells) if keep_typed else None
-            return cls(numbers, _objects(()), typed)
-        read = {cell: _read(cell, mark) for cell in set(cells)}
-        numbers = np.array([read[cell][0] for cell in cells], dtype=float)
-        text = _objects(read[cell][1] for cell in cells)
-        return cls(numbers, text[np.isnan(numbers)], text if keep_typed else None)
+        odd = np.flatnonzero(~np.isfinite(numbers))
+        if not (odd.size or keep_typed):
+            return cls(numbers, _objects(()))
+        odd_cells = [cells[i] for i in odd.tolist()]
+        read = {cell: _read(cell, mark) for cell in set(odd_cells)}
+        numbers[odd] = [read[cell][0] for cell in odd_cells]
+        text = _objects(read[cell][1] for cell in odd_cells)
+        typed = None
+        if keep_typed:
+            typed = _objects(cell.strip().replace(",", ".") for cell in cells)
+            typed[odd] = text
+        return cls(numbers, text[np.isnan(numbers[odd])], typed)
 
     @classmethod
     def of_numbers(cls, values: Array) -> "Column":
@@ -106,7 +110,7 @@ class Column:
     def holds(self, texts: Iterable[str]) -> Array:
         """The mask of the cells that are not numbers and hold one of these texts."""
         wanted, mask = set(texts), np.isnan(self.numbers)
-        mask[mask.copy()] = [text in wanted for text in self.others]
+        mask[mask.copy()] = [text in wanted for text in self.others] if wanted else False
         return mask
 
     @cached_property
@@ -152,17 +156,19 @@ class GrowingColumn:
         return Column(np.frombuffer(self._numbers), _objects(self._others), typed)
 
 
-def _plain_numbers(cells: Sequence[str], mark: str) -> Array | None:
-    """The quick way, for cells that float() reads just as `as_decimal` does."""
+def _plain_numbers(cells: Sequence[str], mark: str) -> Array:
+    """The quick way: what float() reads just as `as_decimal` would, and NaN for the rest."""
     joined = "".join(cells)
     if "_" in joined or not joined.isascii() or (mark == "," and "." in joined):
-        return None
-    plain = (cell.replace(",", ".") for cell in cells) if mark == "," else cells
-    with suppress(ValueError):
-        numbers = np.fromiter(map(float, plain), dtype=float, count=len(cells))
-        if np.isfinite(numbers).all():
-            return numbers
-    return None
+        return np.full(len(cells), np.nan)
+    rest = iter([cell.replace(",", ".") for cell in cells] if mark == "," else cells)
+    numbers: list[float] = []
+    while len(numbers) < len(cells):
+        try:
+            numbers.extend(map(float, rest))
+        except ValueError:  # the cells before this one are kept, and the next turn resumes
+            numbers.append(np.nan)
+    return np.fromiter(numbers, dtype=float, count=len(cells))
 
 
 def _read(cell: str, mark: str) -> tuple[float, str]:

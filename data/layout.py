@@ -1,5 +1,6 @@
 """Find the table in the rows of a file: below any title, with or without a header."""
 
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -25,7 +26,7 @@ Row = tuple[int, list[str]]  # a row's place in the file, and its cells
 TARGET_NAMES = ("target", "label", "class", "y")
 HEAD_ROWS = 60  # the header is among these
 MARK_ROWS = 2000  # these settle the decimal mark
-BLOCK_ROWS = 500  # text becomes numbers a block at a time, to save memory
+BLOCK_ROWS = 250  # text becomes numbers a block at a time, to save memory
 
 
 def read_table(source: Iterable[Row], unit: str = "line", shifts: bool = True) -> Table:
@@ -39,10 +40,10 @@ def read_table(source: Iterable[Row], unit: str = "line", shifts: bool = True) -
 
     skipped = [place for place, _ in head[:start] if header is None or place != header[0]]
     body = _regular(chain(head[start:], rows), width, unit, skipped)
-    places: list[int] = []
+    places = array("q")
     parts = [GrowingColumn() for _ in range(width)]
     while block := list(islice(body, BLOCK_ROWS)):
-        places += [place for place, _ in block]
+        places.extend(place for place, _ in block)
         keep_typed = shifts and len(places) * width <= MAX_TYPED_CELLS
         for part, cells in zip(parts, zip(*(row[1] for row in block), strict=True), strict=True):
             part.extend(Column.parse(cells, mark, keep_typed))
@@ -93,7 +94,9 @@ def _find_header(rows: Sequence[Row]) -> tuple[Row | None, int, int]:
         return rows[i], i + 1, max(width, _length(head[i]))
 
     i = next(i for i in head if i in numbers and (_filled(head[i]) > 1 or i == first))
-    if _counts_columns(head[i], has_words_for_numbers(i)):
+    below = {fold(cell) for k in head if k > i for cell in head[k]}
+    names_target = any(fold(cell) in set(TARGET_NAMES[:3]) - below for cell in head[i])
+    if names_target or _counts_columns(head[i], has_words_for_numbers(i)):
         return rows[i], i + 1, width
     if i > 0 and _is_comment(rows[i - 1][1]):  # as numpy.savetxt writes a header
         names = [cell.lstrip("# ") for cell in rows[i - 1][1]]
@@ -104,14 +107,13 @@ def _find_header(rows: Sequence[Row]) -> tuple[Row | None, int, int]:
 
 
 def _counts_columns(cells: list[str], odd_words: bool) -> bool:
-    """Whether a row is a header of numbers, like 0,1,2 from pandas or 400,410,420,class."""
+    """Whether a row is a header of numbers, like 0,1,2 from pandas or 400,410,420,yield."""
     counted = [int(cell) for cell in cells if cell.strip().isdecimal()]
     steps = set(np.diff(counted))
     if len(counted) != sum(map(is_number, cells)) or len(steps) != 1 or min(steps) <= 0:
         return False
-    named = odd_words or any(fold(cell) in TARGET_NAMES[:3] for cell in cells)
     from_pandas = counted[:2] == [0, 1] and (len(counted) > 2 or not cells[0])
-    return named or (from_pandas and not any(map(is_word, cells)))
+    return odd_words or (from_pandas and not any(map(is_word, cells)))
 
 
 def _names(header: Row, columns: Sequence[Column], unit: str) -> list[str]:

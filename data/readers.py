@@ -17,6 +17,7 @@ from .errors import InputError, listing, unknown
 from .layout import HEAD_ROWS, Row, read_table
 from .table import MAX_TYPED_CELLS, Table
 
+MAX_LIBSVM_FEATURES = 100_000
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SEPARATORS = "\t;,| "  # the first wins a tie; a space stands for any white space
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
@@ -81,7 +82,8 @@ def _score(lines: Sequence[str], separator: str) -> float:
     """How well a separator sets numbers apart. csv.Sniffer trips on titles and on 1,5;2,5."""
     score = 0.0
     for line in lines:
-        cells = [cell.strip().strip('"') for cell in line.split(separator.strip(" ") or None)]
+        parts = line[:2000].split(None if separator == " " else separator)
+        cells = [part.strip().strip('"') for part in parts]
         if len(cells) > 1 and any(map(is_number, cells)):
             jumbled = any(_RUN_TOGETHER.fullmatch(c) and not is_number(c) for c in cells)
             score += 0.5 if jumbled else 1
@@ -95,7 +97,8 @@ def _read_workbook(path: Path, sheet: str | int | None) -> Table:
         with CalamineWorkbook.from_path(path) as book:
             names = book.sheet_names
             for name in names if sheet is None else [_find_sheet(sheet, names)]:
-                rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                page = book.get_sheet_by_name(name, load_merged_cells=False)
+                rows = page.to_python(skip_empty_area=False)
                 if sum(any(map(is_number, map(str, row))) for row in rows[:HEAD_ROWS]) > 1:
                     break  # past any cover sheet
     except CalamineError as error:
@@ -134,10 +137,10 @@ def _read_libsvm(source: Iterable[str]) -> Table:
         )
     X, y = parsed
     n, p = X.shape
-    if n * p > MAX_SPARSE_CELLS:
+    if n * p > MAX_SPARSE_CELLS or p > MAX_LIBSVM_FEATURES:
         raise InputError(
-            f"A LIBSVM file is made dense, up to {MAX_SPARSE_CELLS:,} cells; this is "
-            f"{n:,} × {p:,}. Use fewer rows or columns."
+            f"A LIBSVM file is made dense, up to {MAX_LIBSVM_FEATURES:,} features and "
+            f"{MAX_SPARSE_CELLS:,} cells; this is {n:,} × {p:,}. Use fewer rows or columns."
         )
     if n * (p + 1) <= MAX_TYPED_CELLS:
         typed = np.full((n, p + 1), "0", dtype=object)

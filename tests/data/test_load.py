@@ -117,11 +117,13 @@ REFUSED = [
     ("name,y\nAnn,1\nBen,2\n", "No column of numbers"),
     ("1 1:2\n\n-1 2:1 1:3\n1 1:4\n", "Line 3 is not in LIBSVM's format"),
     ("1 1:2\n-1 2:nan\n", "Line 2, column 'x2': the value is missing"),
-    ("1 1:2\n-1 1000000000:1\n", "up to 200,000,000 cells; this is 2 × 1,000,000,000"),
+    ("1 1:2\n-1 1000000000:1\n", "200,000,000 cells; this is 2 × 1,000,000,000"),
+    ("1 1:2\n-1 100001:1\n", "up to 100,000 features"),
+    ("1 1:2 100000:1\n" * 2001, "this is 2,001 × 100,000"),
 ]
 
 
-@pytest.mark.parametrize(("text", "cause"), REFUSED)
+@pytest.mark.parametrize(("text", "cause"), REFUSED, ids=[cause for _, cause in REFUSED])
 def test_a_bad_file_is_refused_with_its_cause(read, text, cause):
     with pytest.raises(InputError, match=f"data.csv: .*{cause}"):
         read(text)
@@ -167,7 +169,7 @@ def test_without_a_header_columns_go_by_number(read):
     assert read("0,1\n1,0\n2,1\n").X.tolist() == [[0], [1], [2]]
 
 
-@pytest.mark.parametrize("header", ["0,1,2", "400,410,class"])
+@pytest.mark.parametrize("header", ["0,1,2", "400.5,412,class"])
 def test_a_header_of_numbers(read, header):
     assert_clean(read(f"{header}\n{BODY}"), "Took line 1 for the header")
 
