@@ -21,6 +21,8 @@ EPSILON = float(np.finfo(float).eps)
 
 def rational(value: float | str | Decimal | Fraction) -> Number:
     """The exact value of a binary float, a fraction, or a decimal given as text."""
+    if isinstance(value, fmpq):
+        return value
     return fmpq(*(Decimal(value) if isinstance(value, str) else value).as_integer_ratio())
 
 

@@ -9,13 +9,17 @@ _HOMES = {
     "Fit": "solvers.fit",
     "InputError": "data.errors",
     "Verdict": "formulations.model",
+    "audit": "auditing",
     "compare": "comparing",
     "derive": "deriving",
     "formulation": "solving",
     "kkt": "checks.any_problem",
     "load": "data.load",
     "path": "paths",
+    "prove": "proving",
     "solve": "solving",
+    "sweep": "sweeping",
+    "verify": "verifying",
 }
 __all__ = list(_HOMES)
 

@@ -1,11 +1,12 @@
 """The command line. Its modules import only click until a command runs, so that help is quick."""
 
+import pkgutil
 import sys
+from importlib import import_module
 from typing import Any
 
 import click
 
-from marginlab.cli import solving
 from marginlab.data.errors import InputError
 
 
@@ -37,13 +38,10 @@ def commands() -> None:
     """
 
 
-for command in (
-    solving.compare,
-    solving.solve,
-    solving.show,
-    solving.path,
-):
-    commands.add_command(command)
+for module in pkgutil.iter_modules(__path__):
+    for value in vars(import_module(f"{__name__}.{module.name}")).values():
+        if isinstance(value, click.Command):
+            commands.add_command(value)
 
 
 def main() -> None:
