@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..data.dataset import Array
-from ..data.rational import Number
-from ..data.space import Features, Gram
+from ..data.space import Features
 from ..formulations.conditions import Condition, Group, largest, relative
 from ..formulations.losses import Box, Loss
 from ..formulations.margins import Hinge
@@ -45,6 +44,11 @@ class Certificate:
         return self.worst(*(group for group in Group if group != Group.GAP))
 
     @property
+    def largest(self) -> float:
+        """The largest residual of all; infinite where nothing was checked."""
+        return max((c.residual for c in self.conditions), default=np.inf)
+
+    @property
     def gap(self) -> float | None:
         return self.worst(Group.GAP)
 
@@ -69,42 +73,18 @@ class Certificate:
 @np.errstate(all="ignore")  # an overflow is an infinite residual
 def certify(problem: Problem, solution: Solution) -> Certificate:
     """Measure every KKT condition of the problem at this primal and dual point."""
-    model, space, loss = problem.model, problem.space, problem.loss(solution.level)
-    u, ridge = solution.u, model.penalty
+    model, loss, u = problem.model, problem.loss(solution.level), solution.u
     values, terms = _measure(problem, solution.coef)
-    f = values + solution.intercept
-    natural = problem.unit + np.abs(f).astype(float, copy=False)
-    f_size = natural + np.minimum(
-        ROUNDING * (terms + abs(float(solution.intercept))), MOST_ROUNDING * natural
-    )
-
-    expansion = space.pull(u)
-    pull_terms = np.zeros(len(expansion)) if problem.exact else space.pull_size(u)
-    slope = np.abs(ridge * solution.coef).astype(float)
-    slope_size = np.minimum(slope.max(initial=0), slope + pull_terms) + ROUNDING * pull_terms
-    if problem.exact and not ridge:  # columns dropped as dependent may be so only up to rounding
-        pull_terms = _rounded(space).pull_size(u.astype(float))
-
-    norm2 = space.norm2(solution.coef, values)
-    primal = loss.total(solution.fitted) + ridge * norm2 / 2
-    dual = loss.dual_total(u) - (
-        _norm2_of(problem, expansion, solution, norm2) / (2 * ridge) if ridge else 0
-    )
-    gap_size = max(abs(primal), abs(dual))
-    if not problem.exact:
-        gap_size += ROUNDING * np.abs(u) @ (np.abs(loss.target) + terms) + (
-            1e-10 * problem.unit
-        ) ** 2 * problem.w.sum() * (not model.classifies)
-
+    f, expansion = values + solution.intercept, problem.space.pull(u)
+    natural = problem.unit + _size(f)
+    rounding = ROUNDING * (terms + abs(float(solution.intercept)))
+    f_size = natural + np.minimum(rounding, MOST_ROUNDING * natural)
     residuals = {
-        "beta": (
-            Group.STATIONARITY,
-            relative(ridge * solution.coef - expansion, slope_size if ridge else pull_terms),
-        ),
+        "beta": (Group.STATIONARITY, _stationarity(problem, solution, expansion)),
         "intercept": (Group.STATIONARITY, relative(u.sum(), np.abs(u).sum())),
         "rows": (Group.PRIMAL, relative(f - solution.fitted, f_size)),
         **_loss_conditions(loss, u, f, f_size, "idle" in model.equations),
-        "gap": (Group.GAP, relative(primal - dual, gap_size)),
+        "gap": (Group.GAP, _gap(problem, solution, expansion, values, terms)),
     }
     found = [
         Condition(group, model.equations[key][0], residual, model.equations[key][1])
@@ -141,43 +121,65 @@ def certify_overlap(problem: Problem, a: Array) -> Certificate:
     )
 
 
+def _stationarity(problem: Problem, solution: Solution, expansion: Array) -> float:
+    """That ridge·β = Σ uᵢh(xᵢ)."""
+    space, ridge = problem.space, problem.model.penalty
+    error = ridge * solution.coef - expansion
+    if not error.any():
+        return 0.0
+    if problem.exact and not ridge:  # columns dropped as dependent may be so only up to rounding
+        assert isinstance(space, Features)
+        space = Features(space.H.astype(float), space.metric.astype(float), space.centre)
+    terms = 0 if problem.exact and ridge else space.pull_size(_size(solution.u))
+    slope = _size(ridge * solution.coef)
+    size = np.minimum(slope.max(), slope + terms) + ROUNDING * terms if ridge else terms
+    return relative(error, size)
+
+
+def _gap(
+    problem: Problem, solution: Solution, expansion: Array, values: Array, terms: Array
+) -> float:
+    space, ridge, loss = problem.space, problem.model.penalty, problem.loss(solution.level)
+    norm2 = space.norm2(solution.coef, values)
+    primal, dual = loss.total(solution.fitted) + ridge * norm2 / 2, loss.dual_total(solution.u)
+    if ridge and (expansion / ridge == solution.coef).all():  # this saves a pass over K
+        dual -= ridge * norm2 / 2
+    elif ridge:
+        pulled = expansion if isinstance(space, Features) else space.apply(expansion)
+        dual -= space.norm2(expansion, pulled) / (2 * ridge)
+    size = max(abs(primal), abs(dual))
+    if not problem.exact:
+        size += ROUNDING * np.abs(solution.u) @ (np.abs(loss.target) + terms)
+    if not (problem.exact or problem.model.classifies):  # a perfect fit has an objective of zero
+        size += (1e-10 * problem.unit) ** 2 * problem.w.sum()
+    return relative(primal - dual, size)
+
+
 def _loss_conditions(
     loss: Loss, u: Array, f: Array, f_size: Array, split: bool
 ) -> dict[str, tuple[Group, float]]:
-    """That u is minus a slope of the loss at f."""
+    """That u is minus a slope of the loss at f. `split` lists the rows with u = 0 apart."""
     u_size = largest(u)
     if not isinstance(loss, Box):
-        share = u * loss.target / loss.cap
+        share, size = u * loss.target / loss.cap, u_size + loss.bend(f) * f_size
         return {
             "box": (Group.DUAL, relative(share - np.clip(share, 0, 1), 1)),
-            "capped": (
-                Group.COMPLEMENTARITY,
-                relative(u - loss.pull(f), u_size + loss.bend(f) * f_size),
-            ),
+            "capped": (Group.COMPLEMENTARITY, relative(u - loss.pull(f), size)),
         }
     # A row with an excess must have u at the bound on that side: one of the two is zero.
     excess = loss.excess(f, u)
-    above = excess > 0
-    bound, exists = (
-        np.where(above, loss.upper, loss.lower),
-        np.where(above, loss.has_upper, loss.has_lower),
-    )
-    size = f_size + ROUNDING * np.abs(loss.target).astype(float, copy=False)
-    to_bound = np.abs(u - bound).astype(float, copy=False) / (u_size + 1e-300)
-    error = np.minimum(
-        np.abs(excess).astype(float, copy=False) / size, np.where(exists, to_bound, np.inf)
-    )
-    idle = (bound == 0) & split
-    found = {
-        "box": (Group.DUAL, relative(u - loss.clip(u), u_size)),
-        "idle": (Group.COMPLEMENTARITY, relative(error[idle], 1)),
-        "capped": (Group.COMPLEMENTARITY, relative(error[~idle], 1)),
-    }
-    if not split:
-        del found["idle"]
-    if not (loss.has_lower.any() or loss.has_upper.any()):
-        del found["box"]
-    return found
+    bound = np.where(excess > 0, loss.upper, loss.lower)
+    to_bound = _size(u - bound) / (u_size + 1e-300)
+    if not loss.bounded:
+        to_bound[~np.where(excess > 0, loss.has_upper, loss.has_lower)] = np.inf
+    error = np.minimum(_size(excess) / (f_size + ROUNDING * _size(loss.target)), to_bound)
+    found = {}
+    if loss.has_lower.any() or loss.has_upper.any():
+        found["box"] = (Group.DUAL, relative(u - loss.clip(u), u_size))
+    if split:
+        found["idle"] = (Group.COMPLEMENTARITY, relative(error * (bound == 0), 1))
+        error = error * (bound != 0)
+    return found | {"capped": (Group.COMPLEMENTARITY, relative(error, 1))}
 
 
 def _measure(problem: Problem, coef: Array) -> tuple[Array, Array]:
@@ -186,16 +188,5 @@ def _measure(problem: Problem, coef: Array) -> tuple[Array, Array]:
     return problem.space.measure(coef)
 
 
-def _norm2_of(problem: Problem, expansion: Array, solution: Solution, norm2: Number) -> Number:
-    """‖Σ uᵢh(xᵢ)‖². Under a kernel that is a pass over K, saved if the expansion is the solution's."""
-    space, ridge = problem.space, problem.model.penalty
-    if isinstance(space, Features):
-        return (space.metric * expansion) @ expansion
-    if (expansion / ridge == solution.coef).all():
-        return ridge**2 * norm2
-    return space.norm2(expansion, space.apply(expansion))
-
-
-def _rounded(space: Features | Gram) -> Features:
-    assert isinstance(space, Features)
-    return Features(space.H.astype(float), space.metric.astype(float), space.centre)
+def _size(values: Array) -> Array:
+    return np.asarray(np.abs(values), dtype=float)

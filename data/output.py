@@ -1,18 +1,20 @@
 """Output files that appear whole or not at all, and never in place of an input."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from secrets import token_hex
 from shutil import copymode
 
-from .errors import InputError
+from .errors import InputError, listing
 
 PathLike = str | os.PathLike[str]
 
 
-def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+def check_output(
+    path: PathLike, inputs: Iterable[PathLike] = (), suffixes: Collection[str] = ()
+) -> None:
     """Refuse a path that cannot be written, or must not be. Call it before long work."""
     real = _real(path)
     try:
@@ -28,6 +30,8 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     for source in map(_real, inputs) if exists else ():
         if os.path.exists(source) and real.samefile(source):
             raise _cannot_write(path, f"that would overwrite the input {source.name}")
+    if suffixes and Path(path).suffix.lower() not in suffixes:
+        raise _cannot_write(path, f"its name must end in one of {listing(suffixes)}")
     if not os.access(real.parent, os.W_OK | os.X_OK):
         raise _cannot_write(path, f"the folder {real.parent} is not writable")
     if exists and not os.access(real, os.W_OK):

@@ -147,7 +147,7 @@ class Gram:
     def block(self, rows: Array, columns: Array) -> Array:
         if self.K is None:
             return self.kernel(self.points[rows], self.points[columns])
-        return self.K[np.ix_(rows, columns)]
+        return np.asarray(self.K[np.ix_(rows, columns)])
 
     def take(self, rows: Array) -> "Gram":
         stored = self.K is not None or len(rows) <= LARGEST_STORED_GRAM

@@ -4,11 +4,15 @@ import html
 import math
 import shutil
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from .exports import WRITERS, as_csv, as_latex, as_markdown
+from .output import PathLike, atomic_output, check_output
 
 SHOWN_ROWS = 60  # in a repr
 
@@ -40,7 +44,6 @@ class Table:
 
     def text(self, most: int | None = None) -> str:
         """Aligned columns. Only prose wraps; no cell is ever cut."""
-
         width = max(shutil.get_terminal_size((100, 24)).columns, 60)
         rows = [list(self.columns)] * self.header + list(self.rows(most))
         sizes = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -88,6 +91,14 @@ class Table:
         )
         # These classes stop Jupyter from reading a $ in a name as mathematics.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+    csv, markdown, latex = as_csv, as_markdown, as_latex
+
+    def save(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+        """Write CSV, Markdown or LaTeX, as the suffix says, but never over one of `inputs`."""
+        check_output(path, inputs, WRITERS)
+        with atomic_output(path) as file:
+            file.write_text(WRITERS[Path(path).suffix.lower()](self), encoding="utf-8", newline="")
 
     def to_dict(self) -> dict[str, Any]:
         return dict(plain(self.columns))

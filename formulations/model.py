@@ -14,9 +14,9 @@ import numpy as np
 
 from ..data.dataset import Array
 from ..data.rational import Number, is_exact
-from ..data.space import Space
+from ..data.space import Features, Space
 from .conditions import Condition
-from .losses import Loss
+from .losses import Box, Loss
 
 
 class Verdict(StrEnum):
@@ -64,6 +64,15 @@ class Model:
     def penalty(self) -> Number:
         """The weight of ½‖β‖²."""
         return getattr(self, "ridge", 1)
+
+    @property
+    def forbids_slack(self) -> bool:
+        return getattr(self, "budget", None) == 0
+
+    @property
+    def fits_scale(self) -> bool:
+        """Whether the level is a scale σ of the residuals, fitted along with β."""
+        return self.level_is_unknown and not self.level_scales_box
 
     @property
     def parameters(self) -> dict[str, Number]:
@@ -114,6 +123,16 @@ class Problem:
     def exact(self) -> bool:
         return is_exact(self.y)
 
+    @property
+    def is_rational(self) -> bool:
+        """Whether rationals can state this very problem: its kernel is a polynomial."""
+        return isinstance(self.rows, Features) or self.rows.kernel.is_polynomial
+
+    @property
+    def cells(self) -> int:
+        """The size of the feature or kernel matrix."""
+        return len(self.space) * self.space.width
+
     @cached_property
     def unit(self) -> float:
         """The natural size of f: 1 for a classifier, or else the response's typical deviation."""
@@ -135,6 +154,19 @@ class Problem:
             known.clear()  # a search over levels must not keep them all
             known[level] = self.model.loss(self.y, self.w, level)
         return known[level]
+
+    def box(self, level: Number) -> Box:
+        """The loss, for methods that need it to be piecewise quadratic."""
+        loss = self.loss(level)
+        assert isinstance(loss, Box)
+        return loss
+
+    def rounded_box(self, level: float) -> Box:
+        """The same in floats, whatever the problem's arithmetic."""
+        if not self.exact:
+            return self.box(level)
+        y, w = self.y.astype(float), self.w.astype(float)
+        return Problem(self.rows, y, w, self.model.converted(float)).box(level)
 
     @cached_property
     def _losses(self) -> dict[Number, Loss]:

@@ -13,7 +13,6 @@ from scipy.linalg import lapack, qr
 from ..data.dataset import Array
 from ..data.rational import EPSILON, is_exact, leading_columns, zeros
 from ..data.space import Features, Space
-from ..formulations.losses import Box
 from ..formulations.model import Problem, Solution
 from .system import Stalled, System
 
@@ -114,13 +113,7 @@ def _signs(n: int) -> Array:
 
 def guess_states(problem: Problem, guess: Solution) -> Array:
     """Each row's state, read from an approximate solution, such that the basis is regular."""
-    y, w, unit = np.asarray(problem.y, float), np.asarray(problem.w, float), problem.unit
-    box = (
-        problem.model.converted(float).loss(y, w, guess.level)
-        if problem.exact
-        else problem.loss(guess.level)
-    )
-    assert isinstance(box, Box)
+    box, unit = problem.rounded_box(guess.level), problem.unit
     u = box.clip(guess.u)
     excess = box.excess(guess.fitted, u)
     above = np.where(box.has_upper, box.upper - u, np.inf)
@@ -136,14 +129,12 @@ def guess_states(problem: Problem, guess: Solution) -> Array:
     count = int(candidate.sum())
     if box.smooth:
         states[candidate] = FREE
-    if problem.model.penalty:
-        chosen = (
-            order[:1]
-            if box.smooth or not count
-            else _independent(problem.space, order[:count], count)
-        )
-    else:
+    if not problem.model.penalty:
         chosen = _spanning(problem.space, order, count)
+    elif count and not box.smooth:
+        chosen = _independent(problem.space, order[:count], count)
+    else:
+        chosen = order[:1]
     if not box.smooth and count - len(chosen) > FEW_TIES:
         states[candidate] = HELD
     states[chosen] = FREE
@@ -165,14 +156,13 @@ def _independent(space: Space, rows: Array, preferred: int) -> Array:
     explicit = isinstance(space, Features)
     A = space.H[rows] if isinstance(space, Features) else space.block(rows, rows)
     if is_exact(A):
-        return rows[
-            leading_columns(np.vstack([A.T, zeros(len(rows), A) + 1]) if explicit else A + 1)
-        ]
+        with_ones = np.vstack([A.T, zeros(len(rows), A) + 1]) if explicit else A + 1
+        return rows.take(leading_columns(with_ones))
     if explicit:
         A = np.column_stack([A / (np.abs(A).max(axis=0) + 1e-300), np.ones(len(rows))])
         A[preferred:] *= 1e-3
         triangle, order = qr(A.T, mode="r", pivoting=True, check_finite=False)
-        return rows[order[: (np.abs(triangle.diagonal()) > 1e-11).sum()]]
+        return np.asarray(rows[order[: (np.abs(triangle.diagonal()) > 1e-11).sum()]])
     size = A.max() or 1.0
     _, order, rank, _ = lapack.dpstrf(A + size, tol=1e-13 * size)
     return np.asarray(rows[order[:rank] - 1])

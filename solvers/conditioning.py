@@ -51,26 +51,24 @@ class Conditioned:
             coef = np.concatenate([coef, np.zeros(len(problem.space) - len(coef))])
         intercept = reading.intercept / self.y_scale - self.mean @ beta
         fitted = np.tile(self.X @ reading.beta + reading.intercept, model.terms) / self.y_scale
-        if model.level_is_unknown and not model.level_scales_box:  # the level is a scale of y
-            return Solution(coef, intercept, reading.u, fitted, (reading.level or 0) / self.y_scale)
-        # u is in the units of its bounds, if it has any, and of the response otherwise.
+        u, level = self._multipliers(reading)
+        return Solution(coef, intercept, u, fitted, level)
+
+    def _multipliers(self, reading: Reading) -> tuple[Array, float]:
+        """u and the level, in the problem's own units."""
+        problem, model = self.problem, self.problem.model
+        if model.fits_scale:
+            return reading.u, (reading.level or 0) / self.y_scale
         if model.level_is_unknown:
             u = reading.u * self.x_scale**2
-            level = (
-                2 * np.abs(u / problem.w).max()
-                if reading.level is None
-                else reading.level * self.x_scale**2
-            )
-            return Solution(coef, intercept, u, fitted, level)
+            if reading.level is None:  # a hard margin: any C above every α will do
+                return u, 2 * np.abs(u / problem.w).max()
+            return u, reading.level * self.x_scale**2
+        # u is in the units of its bounds, if it has any, and of the response otherwise.
+        if not (model.classifies or problem.box(model.level).bounded):
+            return reading.u / self.y_scale, model.level
         factor = model.level / model.in_units(self.x_scale, self.y_scale).level
-        unbounded = not (model.classifies or problem.loss(model.level).bounded)  # type: ignore[union-attr]
-        return Solution(
-            coef,
-            intercept,
-            reading.u * (1 / self.y_scale if unbounded else factor),
-            fitted,
-            model.level,
-        )
+        return reading.u * factor, model.level
 
 
 def condition(problem: Problem, known: Solution | None = None) -> Conditioned:

@@ -7,7 +7,6 @@ from scipy.linalg import LinAlgError, cho_factor, cho_solve
 
 from ..data.dataset import Array
 from ..data.space import Gram
-from ..formulations.losses import Box
 from ..formulations.model import Problem, Solution
 from .progress import report
 from .smo import smo
@@ -20,8 +19,7 @@ FINISHED = 1e-11
 
 def decompose(problem: Problem, level: float, near: Solution | None) -> Solution:
     """An optimum, to rounding if all goes well."""
-    box, space, ridge = problem.loss(level), problem.space, problem.model.penalty
-    assert isinstance(box, Box)
+    box, space, ridge = problem.box(level), problem.space, problem.model.penalty
     assert isinstance(space, Gram)
     n = len(space)
     u = np.zeros(n) if near is None else near.u * min(level / near.level, 1)

@@ -51,7 +51,7 @@ def weigh(
         moved = rescaled or abs(shift - (low + high) / 2) > 10 * OWN_TOLERANCE * height
         return (Evidence.EQUALLY_OPTIMAL if moved else Evidence.AGREES), distance
     if sound and not problem.model.penalty and not is_unique(answer):
-        box = problem.model.loss(problem.y.astype(float), problem.w.astype(float), best.level)
+        box = problem.rounded_box(best.level)
         worse = box.total(raw.fitted) - box.total(best.fitted)
         if worse <= 1e-3 * OWN_TOLERANCE * size * np.abs(best.u).sum():
             return Evidence.EQUALLY_OPTIMAL, distance
@@ -74,9 +74,8 @@ def _probes(form: Form, model: Model) -> Iterator[tuple[Setting, Model]]:
     for seed, apart in enumerate((0.7, 1.0, 1.3)):
         random = np.random.default_rng(seed)
         y = np.where(np.arange(24) % 3 == 0, 1.0, -1.0) * (-1) ** seed
-        X = random.normal(size=(24, 3)) + np.outer(y, [1, -1, 0.5]) * (
-            apart + 1 if hard else apart / 2
-        )
+        shift = apart + 1 if hard else apart / 2
+        X = random.normal(size=(24, 3)) + shift * np.outer(y, [1, -1, 0.5])
         if not model.classifies:
             y = X @ [2, -1, 1] + 3 + random.standard_t(2, 24)
         data = as_dataset(X, y, random.integers(1, 4, 24))
@@ -90,7 +89,5 @@ def _probes(form: Form, model: Model) -> Iterator[tuple[Setting, Model]]:
             reference = settle(setting.problem(Penalised(0.01 * 2**seed)), None)
             yield setting, model.matching(reference.problem, reference.solution)
         else:
-            yield (
-                setting,
-                replace(model, **{k: v for k, v in values.items() if k in model.parameters}),
-            )
+            taken = {name: value for name, value in values.items() if name in model.parameters}
+            yield setting, replace(model, **taken)

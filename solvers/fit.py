@@ -28,9 +28,9 @@ from .settling import Answer
 Interval = tuple[float, float]
 
 FIELDS = (
-    "form", "verdict", "certified", "objective", "beta", "intercept", "intercept_interval", "margin",
-    "unique", "C", "C_interval", "budget", "budget_range", "nu", "nu_range", "delta", "scale",
-    "fitted", "alpha", "slack", "support", "witness", "kkt", "route", "seconds",
+    "form", "verdict", "certified", "objective", "beta", "intercept", "intercept_interval",
+    "margin", "unique", "C", "C_interval", "budget", "budget_range", "nu", "nu_range", "delta",
+    "scale", "fitted", "alpha", "slack", "support", "witness", "kkt", "route", "seconds",
 )  # fmt: skip
 
 
@@ -115,22 +115,20 @@ class Fit:
     def intercept_interval(self) -> Interval | None:
         if not self.has_solution or not (self.model.penalty or self.unique):
             return None
-        low, high = (
-            self.answer.solution.intercept + shift for shift in intercept_shifts(self.answer)
-        )
-        return self._intercept_at(low), self._intercept_at(high)
+        found, (low, high) = self.answer.solution.intercept, intercept_shifts(self.answer)
+        return self._intercept_at(found + low), self._intercept_at(found + high)
 
     def _intercept_at(self, at_centre: Any) -> float:
+        """In the data's own coordinates. An offset in X can cancel, so exact stays exact."""
         setting, exact = self.setting, self.answer.problem.exact
         value = at_centre + (rational(setting.offset) if exact else setting.offset)
         if self.beta is None:
             return float(value)
-        value -= (
-            rationals(setting.centre) if exact else setting.centre
-        ) @ self.answer.solution.coef
-        return float(value) - (
-            float(setting.standardisation[0] @ self.beta) if setting.standardisation else 0.0
-        )
+        centre = rationals(setting.centre) if exact else setting.centre
+        value = float(value - centre @ self.answer.solution.coef)
+        if setting.standardisation:
+            value -= setting.standardisation[0] @ self.beta
+        return float(value)
 
     @cached_property
     def _norm(self) -> float:
@@ -139,17 +137,21 @@ class Fit:
 
     @property
     def margin(self) -> float | None:
-        return (
-            1 / self._norm if self.has_solution and self.model.classifies and self._norm else None
-        )
+        has_margin = self.has_solution and self.model.classifies and self._norm > 0
+        return 1 / self._norm if has_margin else None
 
     @cached_property
     def objective(self) -> float | None:
         if not self.has_solution:
             return None
         problem, solution = self.answer.problem, self._rounded
-        values = {"value": float(problem.objective(self.answer.solution)), "norm": self._norm}
-        values |= {"level": solution.level, "u": solution.u, "w": problem.w.astype(float)}  # type: ignore[dict-item]
+        values = {
+            "value": float(problem.objective(self.answer.solution)),
+            "norm": self._norm,
+            "level": solution.level,
+            "u": solution.u,
+            "w": problem.w.astype(float),
+        }
         value = float(call(self.definition.objective, values | self.model.parameters))
         return value if math.isfinite(value) else None
 
@@ -171,19 +173,17 @@ class Fit:
     @cached_property
     def pull(self) -> Array | None:
         """Each row's multiplier u, with λβ = Σ u·h(x): αy, or a weighted and clipped residual."""
-        return (
-            self._on_all_rows(self.answer.problem.per_row(self._rounded.u))
-            if self.has_solution
-            else None
-        )
+        if not self.has_solution:
+            return None
+        return self._on_all_rows(self.answer.problem.per_row(self._rounded.u))
 
     @cached_property
     def alpha(self) -> Array | None:
         if self.pull is None or not (self.model.classifies or self.model.terms > 1):
             return None
-        return _frozen(
-            self.pull * self.setting.target + 0.0 if self.model.classifies else np.abs(self.pull)
-        )
+        if self.model.classifies:
+            return _frozen(self.pull * self.setting.target + 0.0)  # adding zero turns −0 into 0
+        return _frozen(np.abs(self.pull))
 
     @cached_property
     def slack(self) -> Array | None:
@@ -191,11 +191,8 @@ class Fit:
             return None
         if self.model.classifies:
             return _frozen(np.maximum(1 - self.setting.target * self.fitted, 0))
-        return _frozen(
-            np.maximum(
-                np.abs(self.setting.target - self.fitted) - self.model.parameters["epsilon"], 0
-            )
-        )
+        beyond = np.abs(self.setting.target - self.fitted) - self.model.parameters["epsilon"]
+        return _frozen(np.maximum(beyond, 0))
 
     @cached_property
     def support(self) -> Array | None:
@@ -216,9 +213,8 @@ class Fit:
 
     @cached_property
     def C_interval(self) -> Interval | None:
-        return (
-            penalty_interval(self.answer) if self._is_hinge and self.C and self.certified else None
-        )
+        applies = self._is_hinge and self.C and self.certified
+        return penalty_interval(self.answer) if applies else None
 
     @cached_property
     def budget(self) -> float | None:
@@ -228,11 +224,8 @@ class Fit:
 
     @cached_property
     def budget_range(self) -> Interval | None:
-        return (
-            budget_range(self.setting, self.answer)
-            if isinstance(self.model, Hinge) and self.certified
-            else None
-        )
+        applies = isinstance(self.model, Hinge) and self.certified
+        return budget_range(self.setting, self.answer) if applies else None
 
     @cached_property
     def nu(self) -> float | None:
@@ -248,8 +241,7 @@ class Fit:
     @property
     def scale(self) -> float | None:
         """The residuals' σ, where the fit estimated one."""
-        fitted_jointly = self.model.level_is_unknown and not self.model.classifies
-        return self._rounded.level if fitted_jointly else self.robust_scale
+        return self._rounded.level if self.model.fits_scale else self.robust_scale
 
     @property
     def delta(self) -> float | None:
@@ -274,9 +266,8 @@ class Fit:
         coef = solution.coef
         if len(coef) != setting.space.width:
             coef = self.answer.problem.per_row(coef)
-        return np.asarray(
-            setting.space.at(setting.inputs(points), coef) + solution.intercept + setting.offset
-        )
+        values = setting.space.at(setting.inputs(points), coef)
+        return np.asarray(values + solution.intercept + setting.offset)
 
     def predict(self, X: Any) -> Array:
         """The user's own class labels, or the fitted response."""
@@ -310,6 +301,11 @@ class Fit:
         """One row for each point: its α, slack and role, or its residual and weight."""
         return display.points(self)
 
+    @property
+    def table(self) -> Table:
+        """The summary that the fit prints."""
+        return display.summary(self)
+
     def to_dict(self) -> dict[str, Any]:
         """Plain values, as `--json` prints them. An infinite end of an interval is None."""
         kernel = self.setting.kernel
@@ -321,10 +317,10 @@ class Fit:
         return dict(plain({name: getattr(self, name) for name in FIELDS} | about))
 
     def __repr__(self) -> str:
-        return display.summary(self).text()
+        return self.table.text()
 
     def _repr_html_(self) -> str:
-        return display.summary(self).html()
+        return self.table.html()
 
 
 def _frozen(values: Array) -> Array:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..data.dataset import Array
-from ..formulations.losses import Box
 from ..formulations.model import Problem, Solution
 from .progress import report
 from .system import Stalled, System
@@ -14,8 +13,7 @@ GAP = 1e-9  # small enough to tell each row's state, which is all that the polis
 
 def interior_point(problem: Problem, level: float) -> Solution:
     """An approximate optimum. It never raises: the polish copes with a poor one."""
-    box, space, ridge = problem.loss(level), problem.space, problem.model.penalty
-    assert isinstance(box, Box)
+    box, space, ridge = problem.box(level), problem.space, problem.model.penalty
     n, rows, side = len(space), np.arange(len(space)), np.array([[1.0], [-1.0]])
     u, coef, intercept, f = (box.lower + box.upper) / 2, np.zeros(space.width), 0.0, np.zeros(n)
     # Row 0 belongs to the lower bounds and row 1 to the upper ones.

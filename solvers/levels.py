@@ -22,7 +22,7 @@ def find_level(
     Gives the segment, the level on it (None if the path ends first), and whether that level is
     well determined in this arithmetic.
     """
-    hard = getattr(problem.model, "budget", None) == 0
+    hard = problem.model.forbids_slack
 
     def surplus(solution: Solution) -> Number:
         value = problem.model.surplus(problem, solution)
@@ -41,18 +41,15 @@ def find_level(
         solution = segment.solution(end, end)
         after = surplus(solution)
         moves = problem.exact or abs(after - before) > noise(solution)
-        if direction * after <= 0 or (
-            segment.end is None and moves and after < before and not hard
-        ):
+        falls_for_ever = segment.end is None and moves and after < before and not hard
+        if direction * after <= 0 or falls_for_ever:
             root = start + (end - start) * before / (before - after)
             if not root > 0:
                 break
-            if hard:  # at the root itself, the largest α would tie with its bound
+            if hard or problem.exact:
                 return segment, root, True
-            sure = problem.exact or noise(solution) * abs(end - start) <= 1e-9 * root * abs(
-                after - before
-            )
-            return segment, root, sure
+            error = noise(solution) * abs((end - start) / (after - before))
+            return segment, root, error <= 1e-9 * root
         if segment.end is None:
             return segment, None, problem.exact or after > 1e3 * noise(solution)
         before = after

@@ -25,19 +25,16 @@ def native(problem: Problem) -> Solution:
     if not problem.model.level_is_unknown:
         return at_level(problem, problem.model.level)
     # Step by a factor until the level is bracketed, then close in on it in logarithms.
-    hard = getattr(problem.model, "budget", None) == 0
+    hard = problem.model.forbids_slack
     solution = at_level(problem, typical_level(problem) * (LARGE_LEVEL if hard else 1))
     ends: dict[bool, tuple[float, float]] = {}
     for _ in range(40):
-        surplus = float(problem.model.surplus(problem, solution)) / float(
-            problem.y @ solution.u if not problem.model.fixes_scale_of_f else 1
-        )
+        surplus = float(problem.model.surplus(problem, solution))
+        if not problem.model.fixes_scale_of_f:
+            surplus /= problem.y @ solution.u
         ends[surplus > 0] = (np.log(solution.level), surplus)
-        if (
-            (hard and surplus < 1e-6)
-            or surplus == 0
-            or (surplus > 0 and _is_at_end(problem, solution))
-        ):
+        met = surplus < 1e-6 if hard else surplus == 0
+        if met or (surplus > 0 and _is_at_end(problem, solution)):
             break
         if len(ends) < 2:
             level = solution.level * (1e3 if hard else 30 if surplus > 0 else 1 / 30)
@@ -69,18 +66,12 @@ def at_level(problem: Problem, level: float, near: Solution | None = None) -> So
     pilot, finished = _smoothed(problem, loss, start)
     if finished:
         return pilot
-    on_curve = np.count_nonzero(loss.bend(pilot.fitted)) if loss.smooth else 0
-    size = max(8 * d, 200) + 2 * on_curve
-    return (
-        screen(
-            problem,
-            pilot,
-            size,
-            lambda small, _: refined(small, interior_point(small, level)),
-            1e-10,
-        )
-        or pilot
-    )
+    on_curve = int(np.count_nonzero(loss.bend(pilot.fitted))) if loss.smooth else 0
+
+    def solve(small: Problem, _: Solution) -> Solution:
+        return refined(small, interior_point(small, level))
+
+    return screen(problem, pilot, max(8 * d, 200) + 2 * on_curve, solve, 1e-10) or pilot
 
 
 def _smoothed(problem: Problem, box: Box, solution: Solution) -> tuple[Solution, bool]:

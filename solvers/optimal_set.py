@@ -20,17 +20,18 @@ def intercept_shifts(answer: Answer) -> tuple[Number, Number]:
     box, zero = problem.loss(solution.level), 0 * solution.intercept
     if isinstance(problem.model, Budget) and solution.level == 0:
         # β = 0, and any intercept within the budget will do.
-        def reach(near: Number, far: Number) -> Number:
-            budget = problem.model.budget  # type: ignore[attr-defined]
-            return budget / far - 1 if budget >= 2 * far else (budget - near - far) / (far - near)
-
-        positive, negative = problem.w[problem.y > 0].sum(), problem.w[problem.y < 0].sum()
-        return -reach(negative, positive) - solution.intercept, reach(
-            positive, negative
-        ) - solution.intercept
+        positive, negative = (problem.w[side * problem.y > 0].sum() for side in (1, -1))
+        low = -_reach(problem.model.budget, negative, positive)
+        high = _reach(problem.model.budget, positive, negative)
+        return low - solution.intercept, high - solution.intercept
     if not isinstance(box, Box):
         return zero, zero
     return _shifts(box, solution, slice(None))
+
+
+def _reach(budget: Number, near: Number, far: Number) -> Number:
+    """How far a constant f can move toward the class of weight `near`, within the budget."""
+    return budget / far - 1 if budget >= 2 * far else (budget - near - far) / (far - near)
 
 
 def _shifts(box: Box, solution: Solution, rows: Array | slice) -> tuple[Number, Number]:
@@ -73,7 +74,7 @@ def is_unique(answer: Answer) -> bool:
         excess == 0 if problem.exact else excess <= 1e-12 * problem.unit
     )
     cone = np.where(can_rise, 1, -1)[corner, None] * (_design(space, corner) @ directions)
-    if np.linalg.matrix_rank(cone, tol=1e-10) < directions.shape[1] if corner.any() else True:
+    if not corner.any() or np.linalg.matrix_rank(cone, tol=1e-10) < directions.shape[1]:
         return False
     from scipy.optimize import linprog
 

@@ -88,11 +88,8 @@ def solve_whole(
         if any(variable.value is None for variable in typed.variables()):
             status = typed.status.removesuffix("_inaccurate")
             return replace(answer, verdict=form.statuses.get(status, Verdict.UNSOLVED))
-        values = (
-            dict.fromkeys(form.multipliers.values(), np.zeros(()))
-            | values
-            | _solved_values(form, typed)
-        )
+        absent = dict.fromkeys(form.multipliers.values(), np.zeros(()))
+        values = absent | values | _solved_values(form, typed)
         reading = call(form.read, values)
         if isinstance(reading, Verdict):
             return replace(answer, verdict=reading)
@@ -101,25 +98,21 @@ def solve_whole(
 
 
 def solve_screened(
-    form: Form, problem: Problem, solver: str, pilot: Solution, rescale: bool
+    form: Form, problem: Problem, solver: str, pilot: Solution, known: Solution | None = None
 ) -> OwnAnswer:
     """The form's problem on the rows near the pilot's margin, and on more if its answer needs."""
     attempts: list[OwnAnswer] = []
+    pilot = replace(pilot, level=pilot.level or 1.0)
 
-    def solve(small: Problem, known: Solution) -> Solution | None:
-        attempts.append(last := solve_whole(form, small, solver, known=known if rescale else None))
+    def solve(small: Problem, small_pilot: Solution) -> Solution | None:
+        attempts.append(last := solve_whole(form, small, solver, known=known and small_pilot))
         # More rows cannot help an answer that fails on the rows it was given.
         return last.solution if last.kkt and last.kkt.holds else None
 
-    on_margin = np.count_nonzero(pilot.fitted == problem.loss(pilot.level).target)
+    on_margin = int((pilot.fitted == problem.loss(pilot.level).target).sum())
     size = 3 * problem.rows.width + 10 if isinstance(problem.rows, Features) else len(problem.y)
-    solution = screen(
-        problem,
-        pilot,
-        min(size, int(1.2 * on_margin) + 3 * min(on_margin, 20) + 10),
-        solve,
-        OWN_TOLERANCE,
-    )
+    size = min(size, int(1.2 * on_margin) + 3 * min(on_margin, 20) + 10)
+    solution = screen(problem, pilot, size, solve, OWN_TOLERANCE)
     return replace(attempts[-1], solution=solution)
 
 

@@ -59,35 +59,24 @@ class Path:
         start, level = time.perf_counter(), checked(self.parameter, level)
         model = replace(self.model, **{self.parameter: level})
         problem = self.setting.problem(model)
-        piece = self.pieces[
-            min(bisect_left(self.pieces, level, key=lambda p: p.high), len(self.pieces) - 1)
-        ]
+        index = bisect_left(self.pieces, level, hi=len(self.pieces) - 1, key=lambda p: p.high)
+        piece = self.pieces[index]
         solution = piece.solution(narrowed(problem, self.columns), level)
         solution = widened(problem, self.columns, solution)
         answer = replace(judge(problem, solution, ("path",)), full_rank=self.columns is None)
         if not answer.certificate.holds:
             answer = settle(problem, solution, partial(self.setting.exact_problem, model))
             answer = replace(answer, steps=("path", *answer.steps))
-        seconds = time.perf_counter() - start
-        return Fit(
-            self.definition,
-            self.setting,
-            model,
-            answer,
-            Route(answer.steps),
-            seconds,
-            model.parameters,
-        )
+        route, seconds = Route(answer.steps), time.perf_counter() - start
+        return Fit(self.definition, self.setting, model, answer, route, seconds, model.parameters)
 
     @cached_property
     def _rows(self) -> list[dict[str, Any]]:
         """One row of the table for each breakpoint. Fits are dropped as it goes, to save memory."""
         ends = self.breakpoints.tolist()
-        between = (
-            [ends[0] / 2, *(math.sqrt(a * b) for a, b in pairwise(ends)), 2 * ends[-1]]
-            if ends
-            else []
-        )
+        if not ends:
+            return []
+        between = [ends[0] / 2, *(math.sqrt(a * b) for a, b in pairwise(ends)), 2 * ends[-1]]
         roles = (_roles(self.at(min(level, self.covers[1]))) for level in between)
         rows = []
         for level, (before, after) in zip(ends, pairwise(roles), strict=True):
@@ -127,14 +116,12 @@ class Path:
             for events in self.events
         ]
         kernel = f", {self.setting.kernel}" * (self.setting.kernel.name != "linear")
-        title = f"{self.setting.describe()}\nThe path in {self.parameter}{kernel}: {len(rows)} breakpoints"
-        notes = [
-            "The fit is linear between breakpoints, and "
-            + ("certified at each." if self.certified else "NOT CERTIFIED at some.")
-        ]
+        title = f"The path in {self.parameter}{kernel}: {len(rows)} breakpoints"
+        checks = "certified at each" if self.certified else "NOT CERTIFIED at some"
+        notes = [f"The fit is linear between breakpoints, and {checks}."]
         if self.covers != (0, math.inf):
             notes.append(f"Double precision could follow the path only over {cell(self.covers)}.")
-        return Table(columns, title, tuple(notes))
+        return Table(columns, f"{self.setting.describe()}\n{title}", tuple(notes))
 
     def to_dict(self) -> dict[str, Any]:
         rows = [

@@ -9,11 +9,10 @@ import numpy as np
 
 from ..data.dataset import Array
 from ..data.space import Features
-from ..formulations.losses import Box
 from ..formulations.model import Problem, Solution
 from .basis import FREE, HELD, LOWER
 from .pivoting import Segment, along_level
-from .settling import EXACT_FOR_DOUBT, is_rational, polished, settle
+from .settling import EXACT_FOR_DOUBT, polished, settle
 from .system import Stalled
 
 ALWAYS_EXACT = 120  # cells; a worked exercise gets its breakpoints from rationals
@@ -32,12 +31,9 @@ class Piece:
     intercept: Array
 
     def solution(self, problem: Problem, level: float) -> Solution:
-        box, at = problem.loss(level), np.array([1, level])
-        assert isinstance(box, Box)
-        u, inside = (
-            np.where(self.states == LOWER, box.lower, box.upper),
-            np.isin(self.states, (FREE, HELD)),
-        )
+        box, at = problem.box(level), np.array([1, level])
+        u = np.where(self.states == LOWER, box.lower, box.upper)
+        inside = (self.states == FREE) | (self.states == HELD)
         if len(self.u_inside):
             u[inside] = self.u_inside @ at
             for bound in (box.lower, box.upper):
@@ -57,7 +53,7 @@ def trace(problem: Problem, exact: Callable[[], Problem]) -> tuple[list[Piece], 
     They cover every level, unless floating point gave out on a problem too large for rationals.
     """
     start, cells = settle(problem, None).solution, len(problem.y) * problem.space.width
-    can_be_exact = is_rational(problem) and cells <= EXACT_FOR_DOUBT
+    can_be_exact = problem.is_rational and cells <= EXACT_FOR_DOUBT
     if not (can_be_exact and cells <= ALWAYS_EXACT):
         pieces, bends = _trace(problem, start)
         if not can_be_exact or (pieces and pieces[0].low == 0 and pieces[-1].high == math.inf):
@@ -76,9 +72,8 @@ def _trace(problem: Problem, start: Solution) -> tuple[list[Piece], list[int]]:
             first = previous
             with suppress(Stalled):
                 for segment in _lasting(along_level(optimum, level, direction, math.inf)):
-                    half.append(
-                        (_piece(segment), previous is not None and _bends(previous, segment))
-                    )
+                    bent = previous is not None and _bends(previous, segment)
+                    half.append((_piece(segment), bent))
                     first, previous = first or segment, segment
             previous = first
     down, up = halves
@@ -90,10 +85,8 @@ def _trace(problem: Problem, start: Solution) -> tuple[list[Piece], list[int]]:
 
 def _lasting(segments: Iterator[Segment]) -> Iterator[Segment]:
     for segment in segments:
-        exact = segment.basis.problem.exact
-        if segment.end is None or abs(segment.end - segment.start) > (
-            0 if exact else SHORTEST * segment.start
-        ):
+        shortest = 0 if segment.basis.problem.exact else SHORTEST * segment.start
+        if segment.end is None or abs(segment.end - segment.start) > shortest:
             middle = 2 * segment.start if segment.end is None else (segment.start + segment.end) / 2
             if (segment.rooms[..., 0] + middle * segment.rooms[..., 1] < 0)[segment.binding].any():
                 raise Stalled
@@ -102,24 +95,14 @@ def _lasting(segments: Iterator[Segment]) -> Iterator[Segment]:
 
 def _piece(segment: Segment) -> Piece:
     point, states = segment.point, segment.basis.states
-    low, high = sorted(
-        [float(segment.start), math.inf if segment.end is None else float(segment.end)]
-    )
+    end = math.inf if segment.end is None else float(segment.end)
+    low, high = sorted([float(segment.start), end])
     explicit = isinstance(segment.basis.problem.space, Features)
-    coef = np.where(
-        np.abs(point.coef).max(axis=0, initial=0) <= point.coef_noise.max(axis=0, initial=0),
-        0,
-        point.coef,
-    )
+    is_noise = np.abs(point.coef).max(axis=0, initial=0) <= point.coef_noise.max(axis=0, initial=0)
+    coef = np.where(is_noise, 0, point.coef).astype(float) if explicit else None
     inside = ((states == FREE) | (states == HELD)) & (not (explicit and segment.line.box.smooth))
-    return Piece(
-        low,
-        high,
-        states,
-        point.u[inside].astype(float),
-        coef.astype(float) if explicit else None,
-        point.intercept.astype(float),
-    )
+    u, intercept = point.u[inside].astype(float), point.intercept.astype(float)
+    return Piece(low, high, states, u, coef, intercept)
 
 
 def _bends(before: Segment, after: Segment) -> bool:

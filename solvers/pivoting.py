@@ -102,25 +102,25 @@ class Segment:
         point, unit = self.point, self.basis.problem.unit
         if self.basis.problem.exact:
             return True
-        coef_size = np.abs(point.coef[:, 0]).max(initial=0)
+        size = unit + np.abs(point.fitted[:, 0]) + 1e-4 * np.abs(self.line.target[:, 0])
+        coef_noise = 0 if self.basis.system.H is None else point.coef_noise[:, 0].max(initial=0)
         return bool(
             (self.rooms[..., 0][self.binding] > 0).all()
-            and (
-                point.f_noise[:, 0]
-                <= ACCURACY
-                * (unit + np.abs(point.fitted[:, 0]) + 1e-4 * np.abs(self.line.target[:, 0]))
-            ).all()
-            and (
-                self.basis.system.H is None
-                or point.coef_noise[:, 0].max(initial=0) <= ACCURACY * coef_size
-            )
+            and (point.f_noise[:, 0] <= ACCURACY * size).all()
+            and coef_noise <= ACCURACY * np.abs(point.coef[:, 0]).max(initial=0)
         )
+
+    def is_lost(self, theta: Number) -> bool:
+        """Whether rounding has swamped f at θ."""
+        if self.basis.problem.exact:
+            return False
+        size = self.basis.problem.unit + np.abs(_at(self.line.target, theta))
+        return bool((_at(self.point.f_noise, theta) > LOST * size).any())
 
 
 def polish(problem: Problem, level: Number, states: Array, held: Array) -> Segment:
     """The optimum at this level, at θ = 0 of the result, from any regular guess at the states."""
-    box = problem.loss(level)
-    assert isinstance(box, Box)
+    box = problem.box(level)
     line = Line(box, *(a[:, None] for a in (box.target, box.lower, box.upper, held)))
     segment = line.solve(Basis(problem, box.curvature, states))
     if (segment.rooms[..., 0][segment.binding] < 0).any():
@@ -150,14 +150,7 @@ def follow(
         segment = line.solve(basis)
         value, slope = segment.rooms[..., 0].T, segment.rooms[..., 1].T
         closing = segment.binding.T & (slope < 0 if direction > 0 else (slope > 0) & (value < 0))
-        if (
-            (
-                _at(segment.point.f_noise, theta)
-                > LOST * (basis.problem.unit + np.abs(_at(line.target, theta)))
-            ).any()
-            if not basis.problem.exact
-            else False
-        ):
+        if segment.is_lost(theta):
             break
         if not closing.any():
             yield replace(segment, start=theta, end=None if direction > 0 else 0 * theta)
@@ -204,9 +197,10 @@ def _leave(segment: Segment, theta: Number, row: int, rises: int) -> dict[int, i
         return {row: side}
     nudge = _unit_vector(segment, row, -side)
     response = basis.solve(nudge, 0 * nudge)
-    if abs(response.u[row, 0]) > response.u_noise[row, 0] + (
-        0 if basis.problem.exact else 1e-9 * abs(nudge[row, 0]) / (basis.curvature[row] or np.inf)
-    ):
+    noise = response.u_noise[row, 0]
+    if basis.system.smooth and not basis.problem.exact:
+        noise += 1e-9 / basis.curvature[row]
+    if abs(response.u[row, 0]) > noise:
         return {row: side}
     # It alone held f in place, so f can move without moving any u, until some excess is zero.
     rate = response.excess[:, 0]

@@ -8,7 +8,7 @@ from ..formulations.margins import Budget, HardMargin, flat_slack
 from ..formulations.setting import Setting
 from .levels import same_hyperplane
 from .route import solve_natively
-from .settling import Answer, is_rational, polished, settle_columns
+from .settling import Answer, polished, settle_columns
 from .system import Stalled
 
 EXACT_RANGE = 5000  # cells; up to here the least budget is right to the last bit
@@ -32,16 +32,16 @@ def budget_range(setting: Setting, answer: Answer) -> tuple[float, float] | None
     if isinstance(space, Gram) and space.kernel.name == "rbf":
         # It can fit any labels, except where one point has both.
         _, point = np.unique(space.points, axis=0, return_inverse=True)
-        return float(
-            2 * np.minimum(np.bincount(point, w * (y > 0)), np.bincount(point, w * (y < 0))).sum()
-        ), most
+        positive, negative = (np.bincount(point, w * (side * y > 0)) for side in (1, -1))
+        return float(2 * np.minimum(positive, negative).sum()), most
     if answer.overlap is None and not isinstance(answer.problem.model, HardMargin):
         answer = solve_natively(setting, Budget(0.0))
     if not answer.certificate.holds:
         return None
     if answer.overlap is None:
         return 0.0, most
-    if not answer.problem.exact and len(y) * space.width <= EXACT_RANGE and is_rational(answer.problem):
+    problem = answer.problem
+    if problem.is_rational and not problem.exact and problem.cells <= EXACT_RANGE:
         exact = settle_columns(setting.exact_problem(Budget(0.0)), None, answer.solution)
         answer = answer if exact.overlap is None else exact
     assert answer.overlap is not None

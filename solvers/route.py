@@ -3,9 +3,12 @@
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 from ..checks.certificate import Certificate
+from ..data.dataset import Array
+from ..data.memory import require_memory
 from ..data.space import Features
 from ..data.tiles import blas
 from ..formulations.conditions import stationary
@@ -79,52 +82,52 @@ def solve_by_form(
     known: Answer | None = None,
 ) -> tuple[Answer, Route]:
     """Solve the form's own problem. `known` is the model's answer, if another form has found it."""
-    problem, exact = setting.problem(model), partial(setting.exact_problem, model)
+    problem, solvers = setting.problem(model), (solver,) if solver else DEFAULT_SOLVERS
     box = problem.loss(1.0)
     screened = screen and not is_small(problem) and isinstance(box, Box) and not box.smooth
-    answer = known or (solve_natively(setting, model) if screened else None)
-    K = None
-    if takes_gram(form) and setting.kernel.name == "poly" and not screened:
-        K = setting.kernel(setting.select(setting.X), setting.select(setting.X))
+    if screened:
+        answer = known or solve_natively(setting, model)
+        if not answer.certificate.holds:
+            return answer, Route(answer.steps)  # without a pilot there are no rows to choose
+        attempt = partial(solve_screened, form, problem, pilot=answer.solution.rounded())
+        own = attempt(solvers[0])
+    else:
+        attempt = partial(solve_whole, form, problem, K=_own_gram(form, setting))
+        own = attempt(solvers[0])
+        answer = known or settle(problem, own.solution, partial(setting.exact_problem, model))
 
-    def attempt(name: str, rescale: bool) -> OwnAnswer:
-        pilot = answer.solution.rounded() if answer and (screened or rescale) else None
-        if screened and pilot:
-            return solve_screened(
-                form, problem, name, replace(pilot, level=pilot.level or 1.0), rescale
-            )
-        return solve_whole(form, problem, name, K, pilot)
-
-    solvers = (solver,) if solver else DEFAULT_SOLVERS
-    if screened and not answer.certificate.holds:  # type: ignore[union-attr]
-        assert answer
-        return answer, Route(answer.steps)  # without a pilot there are no rows to choose
-    own = attempt(solvers[0], False)
-    answer = answer or settle(problem, own.solution, exact)
     evidence, distance = weigh(own, answer)
     if not answer.certificate.holds or own.status == UNSUPPORTED:
         evidence = Evidence.NONE
     elif evidence is None and is_wrong(form, model):
         # Nothing may paper over this: the fit is the form's own, and fails.
-        route = Route(
-            (own.solver,), Evidence.WRONG, own.solver, own.status, own.rows, distance, own.kkt
-        )
+        route = _route((own.solver,), Evidence.WRONG, own, distance)
         if own.solution:
             return judge(problem, own.solution, ()), route
         return replace(answer, verdict=own.verdict, certificate=Certificate(())), route
-    retries = [
-        (solvers[0], True),
-        *((name, flag) for name in solvers[1:] for flag in (False, True)),
-    ]
-    for name, rescale in retries if evidence is None else ():
-        again = attempt(name, rescale)
-        if (outcome := weigh(again, answer))[0]:
-            own, (evidence, distance) = again, outcome
-            break
+    if evidence is None:  # try again, in the units of the optimum and with any other solver
+        for name, units in list(product(solvers, (None, answer.solution.rounded())))[1:]:
+            again = attempt(name, known=units)
+            if (outcome := weigh(again, answer))[0]:
+                own, (evidence, distance) = again, outcome
+                break
     steps = (*answer.steps, own.solver) if screened else (own.solver, *answer.steps)
-    return answer, Route(
-        steps, evidence or Evidence.RESCUED, own.solver, own.status, own.rows, distance, own.kkt
-    )
+    return answer, _route(steps, evidence or Evidence.RESCUED, own, distance)
+
+
+def _route(
+    steps: tuple[str, ...], evidence: Evidence, own: OwnAnswer, distance: float | None
+) -> Route:
+    return Route(steps, evidence, own.solver, own.status, own.rows, distance, own.kkt)
+
+
+def _own_gram(form: Form, setting: Setting) -> Array | None:
+    """K from the polynomial kernel's formula rather than its features, which tests the trick."""
+    if not (takes_gram(form) and setting.kernel.name == "poly"):
+        return None
+    points = setting.select(setting.X)
+    require_memory(3 * len(points) ** 2, "The kernel matrix", "Leave screening on.")
+    return setting.kernel(points, points)
 
 
 def threads_for(problem: Problem) -> AbstractContextManager[Any]:

@@ -48,11 +48,12 @@ def fit_scale(
         x, error = math.log(level), math.log(wanted / level)
         low, high = (x, high) if error > 0 else (low, x)
         if abs(error) < 1e-12 or high - low < 1e-15:
-            break
+            return near
         step = error
         if previous and abs(error) < 0.5 and x != previous[0]:
             slope = (previous[1] - error) / (x - previous[0])
             step = error / max(slope, abs(error), 1e-3)
         previous = x, error
         level = math.exp(x + step if low < x + step < high else (low + high) / 2)
+    assert near
     return near

@@ -13,7 +13,6 @@ from scipy.sparse import csr_array
 
 from ..data.dataset import Array
 from ..data.space import Features
-from ..formulations.losses import Box
 from ..formulations.model import Problem, Solution
 from .progress import report
 
@@ -29,8 +28,7 @@ def screen(
 
     `solve` is given the small problem, and the pilot as it looks there.
     """
-    box, n = problem.loss(pilot.level), len(problem.y)
-    assert isinstance(box, Box)
+    box, n = problem.box(pilot.level), len(problem.y)
     excess = box.excess(pilot.fitted, box.pull(pilot.fitted)).reshape(-1, n)
     # Rows on the margin itself are told apart by their multipliers.
     high = np.where(excess != 0, excess > 0, (pilot.u >= box.upper).reshape(-1, n))
@@ -88,8 +86,7 @@ def _restrict(problem: Problem, shares: csr_array, pilot: Solution) -> Solution:
 
 def _lift(problem: Problem, shares: csr_array, alone: Array, small: Solution) -> Solution:
     """Share each centroid's u among its rows, by weight."""
-    box, terms = problem.loss(small.level), problem.model.terms
-    assert isinstance(box, Box)
+    box, terms = problem.box(small.level), problem.model.terms
 
     def spread(values: Array) -> Array:
         return np.asarray((shares.T @ values.reshape(terms, -1).T).T.ravel())
@@ -110,8 +107,7 @@ def _lift(problem: Problem, shares: csr_array, alone: Array, small: Solution) ->
 
 def _breach(problem: Problem, solution: Solution) -> Array:
     """How far each row is on the wrong side for its u, relative."""
-    box, u = problem.loss(solution.level), solution.u
-    assert isinstance(box, Box)
+    box, u = problem.box(solution.level), solution.u
     excess = box.excess(solution.fitted, u)
     room = np.where(excess > 0, box.upper - u, u - box.lower) / (box.upper - box.lower)
     breach = np.where(room > 1e-4, np.abs(excess) / problem.unit, 0)

@@ -47,14 +47,12 @@ def settle(
     """The best answer within reach. `exact` gives the same problem in rationals."""
     columns = independent_columns(problem)
     answer = settle_columns(problem, columns, guess)
-    cells = len(problem.space) * problem.space.width
     if answer.certificate.holds:
-        rational_kernel = isinstance(problem.space, Features) or problem.space.kernel.is_polynomial
-        worthwhile = not answer.decisive and rational_kernel and cells <= EXACT_FOR_DOUBT
+        limit = EXACT_FOR_DOUBT if problem.is_rational and not answer.decisive else 0
     else:
-        worthwhile = cells <= (EXACT_FOR_FAILURE if is_rational(problem) else EXACT_FOR_DOUBT // 6)
-    piecewise = problem.model.level_scales_box or not problem.model.level_is_unknown
-    if exact and worthwhile and piecewise and isinstance(problem.loss(answer.solution.level), Box):
+        limit = EXACT_FOR_FAILURE if problem.is_rational else EXACT_FOR_DOUBT // 6
+    piecewise = isinstance(problem.loss(answer.solution.level), Box)
+    if exact and problem.cells <= limit and piecewise and not problem.model.fits_scale:
         again = settle_columns(exact(), columns, answer.solution)
         if again.certificate.holds:
             return replace(again, steps=answer.steps + again.steps)
@@ -94,7 +92,7 @@ def _settle(problem: Problem, guess: Solution | None) -> Answer:
     if isinstance(model, Budget) and model.budget >= flat_slack(problem.y, problem.w):
         return _without_hyperplane(problem)
     guess = guess if guess is not None and _is_usable(guess) else None
-    if model.level_is_unknown and not model.level_scales_box:
+    if model.fits_scale:
         solution = fit_scale(problem, model.best_level, guess)
         return judge(problem, solution, ("polish" if guess else "native",), True)
     guess, steps = (guess, ()) if guess else (native(problem), ("native",))
@@ -103,7 +101,7 @@ def _settle(problem: Problem, guess: Solution | None) -> Answer:
         solution = guess if steps else newton(problem, problem.loss(model.level), start)
         answer = judge(problem, solution, steps or ("polish",), True)
         return answer if answer.certificate.holds or steps else _settle(problem, None)
-    large = len(problem.space) * problem.space.width > EXACT_FOR_DOUBT and not problem.exact
+    large = problem.cells > EXACT_FOR_DOUBT and not problem.exact
     if large and not model.level_is_unknown and _is_crisp(problem, guess):
         answer = judge(problem, guess, steps)
         if answer.certificate.holds:
@@ -115,11 +113,7 @@ def _settle(problem: Problem, guess: Solution | None) -> Answer:
         return answer
     # The polish has failed: keep whichever answer comes nearest.
     others = [judge(problem, guess, steps)] + ([] if steps else [_settle(problem, None)])
-    return min(
-        *others,
-        answer,
-        key=lambda each: max((c.residual for c in each.certificate.conditions), default=np.inf),
-    )
+    return min(*others, answer, key=lambda each: each.certificate.largest)
 
 
 def _pivot(problem: Problem, guess: Solution, steps: tuple[str, ...]) -> Answer:
@@ -131,7 +125,7 @@ def _pivot(problem: Problem, guess: Solution, steps: tuple[str, ...]) -> Answer:
         if root is None:
             return _overlapping(problem, segment, steps, sure)
         if root != level:
-            root *= 2 if getattr(model, "budget", None) == 0 else 1
+            root *= 2 if model.forbids_slack else 1
             held = optimum.line.held[:, 0] * root / level
             optimum, level = polish(problem, root, segment.basis.states, held), root
     return judge(problem, optimum.solution(0, level), steps, sure and optimum.is_decisive)
@@ -144,10 +138,9 @@ def _overlapping(problem: Problem, last: Segment, steps: tuple[str, ...], sure: 
     a, free = last.point.u[:, 1] * problem.y, last.basis.states == FREE
     if not problem.exact:
         a = np.clip(np.where(np.abs(a) <= last.point.u_noise[:, 1], 0, a), 0, problem.w)
-        inside = (last.rooms[:, free, 1] > 0).all() and (
-            last.point.u_noise[:, 1] < 1e-10 * problem.w
-        ).all()
-        sure = sure and bool(inside) and free.sum() == problem.space.width + 1
+        inside = (last.rooms[:, free, 1] > 0).all()
+        accurate = (last.point.u_noise[:, 1] < 1e-10 * problem.w).all()
+        sure = bool(sure and inside and accurate and free.sum() == problem.space.width + 1)
     solution, certificate = last.solution(last.start, last.start), certify_overlap(problem, a)
     return Answer(problem, problem.model.if_overlapping, certificate, solution, steps, a, sure)
 
@@ -178,8 +171,7 @@ def _is_usable(guess: Solution) -> bool:
 
 def _is_crisp(problem: Problem, solution: Solution) -> bool:
     """Whether every row that is off the margin has its u exactly at a bound."""
-    box = problem.loss(solution.level)
-    assert isinstance(box, Box)
+    box = problem.box(solution.level)
     return box.smooth or bool(
         ((solution.fitted == box.target) | (solution.u == box.pull(solution.fitted))).all()
     )
@@ -193,7 +185,3 @@ def _is_constant(problem: Problem, solution: Solution) -> bool:
         spread == 0
         or (not problem.exact and spread <= 1e-14 * problem.space.measure(solution.coef)[1].max())
     )
-
-
-def is_rational(problem: Problem) -> bool:
-    return isinstance(problem.space, Features) or problem.space.kernel.is_polynomial

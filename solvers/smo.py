@@ -11,7 +11,7 @@ from ..data.dataset import Array
     fastmath={"reassoc", "contract", "arcp", "nsz", "nnan"},
     error_model="numpy",
     nogil=True,
-)  # type: ignore[untyped-decorator]
+)
 def smo(
     K: Array, gain: Array, u: Array, lower: Array, upper: Array, tolerance: float, steps: int
 ) -> float:
@@ -55,7 +55,7 @@ def smo(
     return violation
 
 
-@njit(cache=True, inline="always")  # type: ignore[untyped-decorator]
+@njit(cache=True, inline="always")
 def _argmax(values: Array) -> int:
     """Floats order as their bits do, once the negative ones are flipped; integers vectorise."""
     bits, best, where = values.view(np.int64), -(2**63), 0

@@ -7,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from marginlab.formulations import FORMS
+from marginlab.options import parameter_names
 from marginlab.solvers.columns import independent_columns
 from marginlab.solvers.settling import settle_columns
 
@@ -14,6 +15,9 @@ HARD = ["max-margin", "min-norm"]
 BUDGET = ["budget-max-margin", "budget-min-norm"]
 PENALTY = ["penalised", "dual"]
 HUBER = ["huber", "huber-qp", "huber-outliers", "huber-dual"]
+KINDS = [
+    "ties", "duplicates", "units", "mixed", "timestamp", "wide", "dependent", "extreme", "poly",
+]  # fmt: skip
 
 
 def blobs(seed, n=40, p=2, apart=2.0):
@@ -26,6 +30,11 @@ def line(seed, n=40, p=2):
     random = np.random.default_rng(seed)
     X = random.normal(size=(n, p))
     return X, X @ random.normal(size=p) + 1 + random.standard_t(2, n)
+
+
+def softness(name, **values):
+    """Those of the values that the form takes."""
+    return {key: value for key, value in values.items() if key in parameter_names(FORMS[name])}
 
 
 def plant(monkeypatch, name, right, wrong):
@@ -42,9 +51,7 @@ def awkward(seed):
     """A small problem of one of the kinds that break solvers: X, y and its parameters."""
     random = np.random.default_rng(seed)
     n, p = int(random.integers(3, 16)), int(random.integers(1, 4))
-    kinds = set(random.choice(
-        ["ties", "duplicates", "units", "mixed", "timestamp", "wide", "dependent", "extreme", "poly"], 2
-    ))  # fmt: skip
+    kinds = set(random.choice(KINDS, 2))
     p = n + 3 if "wide" in kinds else p
     X = (
         random.integers(-2, 3, (n, p))

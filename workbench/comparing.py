@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 from marginlab.comparison import Comparison
@@ -13,7 +13,7 @@ from marginlab.formulations.margins import HardMargin, Hinge, Penalised
 from marginlab.formulations.model import Model
 from marginlab.formulations.regression import Huber
 from marginlab.formulations.setting import Setting
-from marginlab.options import is_classification, make_model, make_setting, split
+from marginlab.options import is_classification, make_model, make_setting, parameter_names, split
 from marginlab.solvers.fit import Fit
 from marginlab.solvers.own import find_solver
 from marginlab.solvers.progress import report, working
@@ -59,11 +59,7 @@ def compare(
             raise InputError(f"None of the forms to compare takes {name}.")
     with working("Comparing the forms"):
         setting = make_setting(data, classifies, **rest)
-        fits = (
-            _equivalent_fits(same, leader, setting, _taken(leader, given), solvers, screen)
-            if same
-            else {}
-        )
+        fits = _equivalent_fits(same, leader, setting, _taken(leader, given), solvers, screen)
         if not others:
             return Comparison(fits)
         from marginlab.neighbours import side_by_side
@@ -83,15 +79,15 @@ def _equivalent_fits(
     solvers: list[str | None],
     screen: bool,
 ) -> dict[str, Fit]:
+    if not forms:
+        return {}
     first = fit_form(leader, setting, make_model(leader, given), given, solvers[0], screen)
     # The certified optimum is a property of the problem, so the forms share it. Each form's own
     # answer is measured against it, and only that counts as agreement.
     answers: dict[Model, Answer] = {first.model: first.answer} if first.certified else {}
-    source = (
-        first
-        if first.certified or solvers[0] == "native"
-        else fit_form(leader, setting, make_model(leader, given), given, "native")
-    )
+    source = first
+    if not first.certified and solvers[0] != "native":
+        source = fit_form(leader, setting, make_model(leader, given), given, "native")
     fits = {}
     for index, solver in enumerate(solvers):
         for form in forms:
@@ -129,19 +125,14 @@ def _matching(form: Form, source: Fit) -> Model | None:
     if isinstance(source.model, HardMargin):
         if form.model is Penalised:
             return Penalised(float(solution.level))
-        solution = (
-            replace(solution.rounded(), level=source.C)
-            if form.model.fixes_scale_of_f is False
-            else solution
-        )
+        if not form.model.fixes_scale_of_f:
+            solution = replace(solution.rounded(), level=source.C)
     return form.model.matching(source.answer.problem, solution)
 
 
 def _carried_over(source: Fit, setting: Setting, model: Model) -> Answer | None:
     """The source's solution, if it passes this model's certificate too."""
-    if not (source.has_solution and source.margin) or (
-        isinstance(model, HardMargin) and source.budget
-    ):
+    if not source.margin or (isinstance(model, HardMargin) and source.budget):
         return None
     answer = judge(setting.problem(model), source.answer.solution.rounded(), source.answer.steps)
     if not answer.certificate.holds:
@@ -165,10 +156,7 @@ def _leader(given: Mapping[str, Any], classifies: bool) -> Form:
 
 
 def _taken(form: Form, given: Mapping[str, Any]) -> dict[str, Any]:
-    names = {field.name for field in fields(form.model)} | (
-        {"scale"} if form.model is Huber else set()
-    )
-    return {name: value for name, value in given.items() if name in names}
+    return {name: value for name, value in given.items() if name in parameter_names(form)}
 
 
 def _names(value: str | Sequence[str] | None) -> list[str]:

@@ -1,6 +1,6 @@
 """The result of `compare`: the fits, the verdict on their agreement, and the table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ from marginlab.data.tabulation import Table, cell, plain
 from marginlab.formulations.margins import HardMargin, Hinge
 from marginlab.formulations.model import Verdict
 from marginlab.formulations.regression import Huber
-from marginlab.solvers.display import parameters, route_remark
+from marginlab.solvers.display import parameters, route_remark, verdict_of
 from marginlab.solvers.evidence import Evidence
 from marginlab.solvers.fit import Fit
 
@@ -72,23 +72,15 @@ class Comparison:
 
     def _row(self, name: str, fit: Fit) -> dict[str, Any]:
         route, check = fit.route, fit.route.kkt or fit.kkt
-        flags = {Evidence.WRONG: "WRONG", Evidence.RESCUED: "rescued"}
-        flag = flags.get(route.evidence, "" if fit.certified else "not certified")
         parameter = parameters(fit)
         if isinstance(fit.model, HardMargin):
-            parameter = (
-                f"C ≥ {cell((fit.C_interval or [fit.C])[0])}" if fit.C and fit.certified else "–"
-            )
-        verdict = (
-            "undecided"
-            if isinstance(fit.model, HardMargin) and flag == "not certified"
-            else fit.verdict.replace("-", " ")
-        )
+            coincides = fit.C and fit.certified
+            parameter = f"C ≥ {cell((fit.C_interval or [fit.C])[0])}" if coincides else "–"
         known = fit.certified or route.evidence == Evidence.WRONG
         return {
             "form": name,
             "parameter": parameter,
-            "verdict": verdict + (f" ({flag})" if flag and verdict != "undecided" else ""),
+            "verdict": verdict_of(fit),
             "objective": fit.objective if known else None,
             "margin": fit.margin if known else None,
             "distance": route.distance,
@@ -103,47 +95,36 @@ class Comparison:
         kernel = fit.setting.kernel
         title = fit.setting.describe() + (f"\n{kernel}" if kernel.name != "linear" else "")
         if fit.robust_scale and fit.delta:
-            title += f"\ndelta = {cell(fit.delta)}: {fit.delta / fit.robust_scale:g} robust scales (MAD) of {cell(fit.robust_scale)}"
+            scales = f"{fit.delta / fit.robust_scale:g} robust scales (MAD)"
+            title += f"\ndelta = {cell(fit.delta)}: {scales} of {cell(fit.robust_scale)}"
         return title
 
     def _notes(self) -> list[str]:
-        fit, notes = self.reference, []
         remarks: dict[str, list[str]] = {}
-        for name, each in self.fits.items():
-            if remark := route_remark(each):
+        for name, fit in self._equivalent.items():
+            if remark := route_remark(fit):
                 remarks.setdefault(remark, []).append(name)
-        notes += [f"{listing(names)}: {remark}" for remark, names in remarks.items()]
-        if fit.certified:
-            notes += _facts(
-                fit,
-                [each for each in self._equivalent.values() if isinstance(each.model, HardMargin)],
-            )
+        notes = [f"{listing(names)}: {remark}" for remark, names in remarks.items()]
+        if self.reference.certified:
+            notes += _facts(self.reference, self._equivalent.values())
         return [*notes, self._conclusion()]
 
     def _conclusion(self) -> str:
         fit, count = self.reference, len(self.independent)
+        wrong = [name for name, each in self.fits.items() if each.route.evidence == Evidence.WRONG]
+        if wrong:
+            return f"The forms DISAGREE: check {listing(wrong)}."
         if not self.holds:
-            wrong = [
-                name for name, each in self.fits.items() if each.route.evidence == Evidence.WRONG
-            ]
-            return (
-                f"The forms DISAGREE: check {listing(wrong)}."
-                if wrong
-                else "NOT CERTIFIED: do not rely on this answer."
-            )
+            return "NOT CERTIFIED: do not rely on this answer."
         found = "hyperplane" if fit.model.classifies else "fit"
         found = found if fit.verdict == Verdict.OPTIMAL else "verdict"
-        residual = max(c.residual for c in fit.kkt.conditions)
-        certified = (
-            f"certified on all {len(fit.data.y):,} rows to {residual:.0e}"
-            if residual
-            else "certified in exact arithmetic"
-            if fit.answer.problem.exact
-            else "certified"
-        )
+        certified = f"certified on all {len(fit.data.y):,} rows"
+        if fit.kkt.largest:
+            certified += f" to {fit.kkt.largest:.0e}"
         if self.agree:
             return f"Agree: {count} forms reach the same {found} on their own; it is {certified}."
-        return f"The {found} is {certified}, but agreement is not shown: {count} form{'s' * (count != 1)} reached it unaided."
+        unaided = f"{count} form{'s' * (count != 1)} reached it unaided"
+        return f"The {found} is {certified}, but agreement is not shown: {unaided}."
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -161,31 +142,22 @@ class Comparison:
         return "".join(table.html() for table in self.tables)
 
 
-def _facts(fit: Fit, hard: list[Fit]) -> list[str]:
+def _facts(fit: Fit, listed: Iterable[Fit]) -> Iterator[str]:
     """What the table's numbers do not say."""
-    facts = []
+    if fit.verdict == Verdict.NO_HYPERPLANE:
+        yield "The optimum is β = 0."
     if fit.verdict != Verdict.OPTIMAL and fit.budget_range:
         low, high = fit.budget_range
-        meaning = (
-            f"A budget gives a hyperplane from {cell(low)} up to {cell(high)}."
-            if low < high
-            else "No budget gives a hyperplane."
-        )
-        facts.append(
-            ("The optimum is β = 0. " if fit.verdict == Verdict.NO_HYPERPLANE else "") + meaning
-        )
-    elif (
-        (ends := fit.C_interval)
-        and ends[1] > ends[0] * (1 + 1e-9)
-        and not isinstance(fit.model, HardMargin)
-    ):
-        facts.append(f"Every C in {cell(ends)} gives this hyperplane and this budget.")
+        some = f"A budget gives a hyperplane from {cell(low)} up to {cell(high)}."
+        yield some if low < high else "No budget gives a hyperplane."
+    elif fit.C_interval and not isinstance(fit.model, HardMargin):
+        low, high = fit.C_interval
+        if high > low * (1 + 1e-9):
+            yield f"Every C in {cell(fit.C_interval)} gives this hyperplane and this budget."
     if (ends := fit.intercept_interval) and ends[0] < ends[1]:
-        facts.append(f"Every intercept in {cell(ends)} is optimal; the fits take the middle.")
+        yield f"Every intercept in {cell(ends)} is optimal; the fits take the middle."
     elif fit.unique is False:
-        facts.append("The coefficients are not unique.")
-    if hard and hard[0].certified and hard[0].margin and fit.budget:
-        facts.append(
-            "The hard margin is another hyperplane here; the soft forms reach it at the C shown."
-        )
-    return facts
+        yield "The coefficients are not unique."
+    hard = (each for each in listed if isinstance(each.model, HardMargin))
+    if fit.budget and any(each.certified and each.margin for each in hard):
+        yield "The hard margin is another hyperplane here; the soft forms reach it at the C shown."

@@ -13,7 +13,7 @@ from marginlab.data.tabulation import Table
 from marginlab.formulations import FORMS
 from marginlab.formulations.setting import Setting
 from marginlab.options import make_model
-from marginlab.solvers.display import parameters, route_remark
+from marginlab.solvers.display import parameters, route_remark, verdict_of
 from marginlab.solvers.fit import Fit
 from marginlab.solvers.route import is_small
 from marginlab.solving import fit_form
@@ -34,19 +34,13 @@ def side_by_side(
         solver = None if is_small(setting.problem(model)) else "native"
         fits[name] = fit_form(FORMS[name], setting, model, given, solver)
     shown = ([Comparison(equivalent).reference] if equivalent else []) + list(fits.values())
-    if (
-        equivalent and shown[0].model.classifies and shown[0].C
-    ):  # a budget does not carry over to folds
-        shown[0] = equivalent.get("penalised", shown[0])
+    shown[0] = equivalent.get("penalised", shown[0])  # a budget does not carry over to folds
     errors = [cross_validate(fit.form, data, {**fit.given, **options}) for fit in shown]
     measure = "CV error" if setting.classifies else "CV |error|"
     columns = {
         "form": [fit.form for fit in shown],
         "parameter": [parameters(fit) or "–" for fit in shown],
-        "verdict": [
-            fit.verdict.replace("-", " ") + " (not certified)" * (not fit.certified)
-            for fit in shown
-        ],
+        "verdict": [verdict_of(fit) for fit in shown],
         "objective": [fit.objective for fit in shown],
         "angle °": [angle(shown[0], fit) for fit in shown],
         measure: errors,
@@ -55,9 +49,8 @@ def side_by_side(
     title = "Different models, NOT equivalent: their hyperplanes and objectives need not match."
     what = "the share misclassified" if setting.classifies else "the mean absolute error"
     notes = [f"{fit.form}: {remark}" for fit in fits.values() if (remark := route_remark(fit))]
-    notes.append(
-        f"The angle is to the hyperplane of {shown[0].form}. {measure} is {what} in 5-fold cross-validation."
-    )
+    notes.append(f"The angle is to the hyperplane of {shown[0].form}.")
+    notes.append(f"{measure} is {what} in 5-fold cross-validation.")
     title = title if equivalent else f"{setting.describe()}\n{title}"
     table = Table(columns, title, tuple(notes), {"KKT": ".0e", "angle °": ".3g", measure: ".4g"})
     return Comparison(equivalent | fits, table)
@@ -68,24 +61,12 @@ def angle(first: Fit, second: Fit) -> float | None:
     if not (first.has_solution and second.has_solution):
         return None
     space, extra = first.setting.space, 0.0 if first.model.classifies else 1.0
-    a, b = (
-        fit.answer.solution.rounded().coef.reshape(-1, space.width).sum(axis=0)
-        for fit in (first, second)
-    )
+    coefs = (fit.answer.solution.rounded().coef for fit in (first, second))
+    a, b = (coef.reshape(-1, space.width).sum(axis=0) for coef in coefs)
 
     def inner(left: Any, right: Any) -> float:
-        return (
-            float(
-                left @ (space.metric * right if isinstance(space, Features) else space.apply(right))
-            )
-            + extra
-        )
+        image = space.metric * right if isinstance(space, Features) else space.apply(right)
+        return float(left @ image) + extra
 
     lengths = math.sqrt(inner(a, a) * inner(b, b))
-    return (
-        0.0
-        if first is second
-        else math.degrees(math.acos(np.clip(inner(a, b) / lengths, -1, 1)))
-        if lengths
-        else None
-    )
+    return math.degrees(math.acos(np.clip(inner(a, b) / lengths, -1, 1))) if lengths else None

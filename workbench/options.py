@@ -80,10 +80,15 @@ def make_setting(
     return replace(setting, data=data, kernel=chosen)
 
 
+def parameter_names(form: Form) -> list[str]:
+    """The parameters that a user may give this form."""
+    return [field.name for field in fields(form.model)] + ["scale"] * (form.model is Huber)
+
+
 def make_model(form: Form, given: Mapping[str, Any]) -> Model:
     """The form's model. With `scales_delta`, its δ still counts robust scales."""
     names = [field.name for field in fields(form.model)]
-    for name in given.keys() - {*names, *(["scale"] if form.model is Huber else [])}:
+    for name in given.keys() - parameter_names(form):
         takes = f"takes {listing(names)}" if names else "takes no parameter"
         raise InputError(f"The {form.name} form has no {name}; it {takes}.")
     if form.is_hard(given):

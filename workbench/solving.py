@@ -115,11 +115,9 @@ def formulation(form: str, X: Any, y: Any = None, **options: Any) -> Formulation
             require_memory(
                 3 * n**2, f"The kernel matrix of {n:,} rows", "Use solve, which never stores it."
             )
-        values["X"] = (
-            space.H / np.sqrt(space.metric) if isinstance(space, Features) else space.factor()[0]
-        )
-        if takes_gram(definition):
-            values["K"] = (
-                setting.kernel(points, points) if isinstance(space, Features) else space.matrix()
-            )
+        if isinstance(space, Features):
+            values["X"] = space.H / np.sqrt(space.metric)
+            values["K"] = setting.kernel(points, points) if takes_gram(definition) else None
+        else:
+            values["X"], values["K"] = space.factor()[0], space.matrix()
     return Formulation(definition, call(definition.build, values))

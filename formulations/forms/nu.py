@@ -42,7 +42,7 @@ def conditions(
 def read(
     y: Array, w: Array, beta: Array, intercept: float, rho: float, a: Array
 ) -> Reading | Verdict:
-    if min(rho, beta @ beta) < ZERO**2 or rho < ZERO**1.5:
+    if beta @ beta < ZERO**2 or rho < ZERO**1.5:
         return Verdict.NO_HYPERPLANE
     return Reading(beta / rho, intercept / rho, a * y / rho, 1 / (w.sum() * rho))
 

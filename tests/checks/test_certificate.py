@@ -8,12 +8,12 @@ from marginlab.checks.certificate import certify, certify_overlap
 from marginlab.formulations import FORMS
 from marginlab.formulations.margins import Budget, Penalised
 from marginlab.solvers.optimal_set import intercept_shifts
-from support import HARD, blobs, line
+from support import HARD, blobs, line, softness
 
 
 def solved(name, **options):
     X, y = blobs(7, apart=9 if name in HARD else 2) if FORMS[name].model.classifies else line(7)
-    fit = ml.solve(name, X, y, **options, **{"budget": 20} if "budget" in name else {})
+    fit = ml.solve(name, X, y, **options, **softness(name, budget=20, nu=0.6))
     return fit, fit.setting.problem(fit.model), fit.answer.solution.rounded()
 
 
@@ -31,9 +31,10 @@ def failing(certificate):
 def test_a_perturbed_solution_fails(name):
     fit, problem, best = solved(name)
     assert certify(problem, best).holds
+    beyond = best.intercept + float(intercept_shifts(fit.answer)[1]) + 1e-6
     for other in (
         moved(problem, best, coef=best.coef * (1 + 1e-6)),
-        moved(problem, best, intercept=best.intercept + float(intercept_shifts(fit.answer)[1]) + 1e-6),
+        moved(problem, best, intercept=beyond),
         replace(best, u=best.u + 1e-6 * np.abs(best.u).max() * (np.arange(len(best.u)) == 3)),
         replace(best, fitted=best.fitted + 1e-6),
         replace(best, coef=best.coef * np.nan),

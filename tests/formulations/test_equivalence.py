@@ -9,7 +9,7 @@ import marginlab as ml
 from marginlab.checks.certificate import Certificate
 from marginlab.formulations import FORMS
 from marginlab.formulations.form import call
-from support import HARD, HUBER, blobs, line
+from support import HARD, HUBER, blobs, line, softness
 
 TIGHT = {"solver": "CLARABEL", "tol_gap_abs": 1e-11, "tol_gap_rel": 1e-11, "tol_feas": 1e-10}
 pytestmark = pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
@@ -122,14 +122,7 @@ def test_the_unsolved_kernel_problems_have_no_gap(kernel):
 @pytest.mark.parametrize("name", FORMS)
 def test_a_fits_objective_is_its_own_problems_value(name):
     X, y = blobs(4, apart=9 if name in HARD else 2) if FORMS[name].model.classifies else line(4)
-    options = (
-        {"budget": 20}
-        if "budget" in name
-        else {"nu": 0.6}
-        if name in ("nu", "closest-points")
-        else {}
-    )
-    options["sample_weight"] = weights(1, len(y)) / 2
+    options = {"sample_weight": weights(1, len(y)) / 2} | softness(name, budget=14, nu=0.4)
     fit = ml.solve(name, X, y, **options)
     assert (fit.verdict, fit.certified) == ("optimal", True)
     assert fit.route.evidence in ("agrees", "equally-optimal")

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 Decorator = Callable[[Any], Any]
 
 
-class Number(click.ParamType):
+class Number(click.ParamType):  # type: ignore[type-arg]  # generic only in recent versions
     """The decimal that was typed, so that a proof can read exactly that."""
 
     name = "number"
