@@ -6,7 +6,7 @@ explicit, and otherwise the c of β = Σ cᵢh(xᵢ).
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 from typing import Any
@@ -19,11 +19,11 @@ from .errors import InputError
 from .kernels import Kernel, require_positive_semidefinite
 from .memory import require_memory
 from .rational import EPSILON, Number, is_exact, product, zeros
-from .tiles import kernel_product
+from .tiles import kernel_product, over_rows
 
 MOST_MONOMIALS = 1000
 LARGEST_STORED_GRAM = 2500  # rows; a larger matrix is computed in tiles as it is needed
-CHUNK_CELLS = 2**16  # a block of rows this large stays in the cache
+WIDE = 2**19  # cells in a chunk that is read only once, and so need not fit the cache
 LARGEST_VALUE = 1e100  # beyond this, products of features overflow
 
 Factor = tuple[Array, Callable[[Array], Array]]  # features for CVXPY, and the map from β to coef
@@ -50,21 +50,30 @@ class Features:
 
     def apply(self, coef: Array) -> Array:
         """h(x)·β at every row."""
-        return product(self.H, coef)
+        if is_exact(self.H) or self.H.size <= WIDE:
+            return product(self.H, coef)
+        return np.concatenate(over_rows(lambda rows: self.H[rows] @ coef, *self.H.shape, WIDE))
 
     def measure(self, coef: Array) -> tuple[Array, Array]:
         """`apply`, and the size of the terms in each sum, which bounds its rounding."""
-        sizes = [np.abs(self.H[rows]) @ np.abs(coef) for rows in self.chunks()]
-        return self.apply(coef), np.concatenate(sizes)
+
+        def both(rows: slice) -> Array:
+            return np.array([self.H[rows] @ coef, np.abs(self.H[rows]) @ np.abs(coef)])
+
+        values, sizes = np.concatenate(over_rows(both, *self.H.shape), axis=1)
+        return values, sizes
 
     def pull(self, u: Array) -> Array:
         """The coef of Σ uᵢh(xᵢ)."""
-        return np.asarray((product(self.H.T, u).T / self.metric).T)
+        if is_exact(self.H) or self.H.size <= WIDE:
+            return np.asarray((product(self.H.T, u).T / self.metric).T)
+        parts = over_rows(lambda rows: np.dot(u[rows].T, self.H[rows]), *self.H.shape, WIDE)
+        return np.asarray((sum(parts) / self.metric).T)
 
     def pull_size(self, u: Array) -> Array:
         """The size of the terms in `pull`."""
-        sizes = sum(np.abs(u[rows]).T @ np.abs(self.H[rows]) for rows in self.chunks())
-        return np.asarray((sizes / self.metric).T)
+        parts = over_rows(lambda rows: np.abs(u[rows]).T @ np.abs(self.H[rows]), *self.H.shape)
+        return np.asarray((sum(parts) / self.metric).T)
 
     def norm2(self, coef: Array, values: Array) -> Number:
         """‖β‖², given `values` = apply(coef)."""
@@ -92,10 +101,6 @@ class Features:
     def at(self, X: Array, coef: Array) -> Array:
         """h(x)·β at new points."""
         return np.asarray(_expand(X - self.centre, self.monomials) @ coef)
-
-    def chunks(self) -> Iterator[slice]:
-        step = max(CHUNK_CELLS // max(self.width, 1), 64)
-        return (slice(start, start + step) for start in range(0, len(self), step))
 
 
 @dataclass(frozen=True, eq=False)

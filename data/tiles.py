@@ -1,10 +1,10 @@
-"""Products with a kernel matrix that is too large to store."""
+"""Work through a large matrix in pieces that fit the cache, on every core."""
 
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,7 +12,10 @@ from .dataset import Array
 from .kernels import Kernel
 
 TILE = 320  # a tile of this side stays in a core's own cache
+CHUNK_CELLS = 2**16  # and so does a block of rows this large
 PARALLEL_ABOVE = 2_000_000  # entries
+
+Result = TypeVar("Result")
 
 
 def kernel_product(kernel: Kernel, left: Array, right: Array, coef: Array) -> Array:
@@ -29,6 +32,14 @@ def kernel_product(kernel: Kernel, left: Array, right: Array, coef: Array) -> Ar
 
     for_each(add_band, range(0, len(left), TILE), len(left) * len(right) > PARALLEL_ABOVE)
     return result
+
+
+def over_rows(
+    job: Callable[[slice], Result], rows: int, columns: int, cells: int = CHUNK_CELLS
+) -> list[Result]:
+    """The job's result for each chunk of the rows, in order."""
+    step = max(cells // max(columns, 1), 256)
+    return [job(slice(start, start + step)) for start in range(0, rows, step)]
 
 
 def for_each(job: Callable[[int], None], items: range, parallel: bool) -> None:

@@ -1,12 +1,12 @@
 """Losses, in the shape that the checks and the solvers share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..data.dataset import Array
-from ..data.rational import Number, zeros
+from ..data.rational import Number, is_exact, zeros
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,19 +50,24 @@ class Box:
         return bool(self.has_lower.all() and self.has_upper.all())
 
     def clip(self, u: Array) -> Array:
-        if self.bounded:
-            return np.asarray(np.minimum(np.maximum(u, self.lower), self.upper))
+        if not is_exact(u):
+            return np.asarray(np.minimum(np.maximum(u, self._ends[0]), self._ends[1]))
         u = np.where(self.has_lower & (u < self.lower), self.lower, u)
         return np.where(self.has_upper & (u > self.upper), self.upper, u)
+
+    @cached_property
+    def _ends(self) -> tuple[Array, Array]:
+        if self.bounded:
+            return self.lower, self.upper
+        lower = np.where(self.has_lower, self.lower, -np.inf)
+        return lower, np.where(self.has_upper, self.upper, np.inf)
 
     def pull(self, f: Array) -> Array:
         """The maximising u, which is minus the loss's slope in f."""
         r = self.target - f
-        return (
-            self.clip(r / self.curvature)
-            if self.smooth
-            else np.where(r > 0, self.upper, self.lower)
-        )
+        if self.smooth:
+            return self.clip(r / self.curvature)
+        return np.where(r > 0, self.upper, self.lower)
 
     def bend(self, f: Array) -> Array:
         """A smooth loss's second derivative in f."""
@@ -91,14 +96,14 @@ class Logistic:
     smooth = True
 
     def pull(self, f: Array) -> Array:
-        return np.asarray(self.cap * self.target * np.exp(-np.logaddexp(0, self.target * f)))
+        return np.asarray(self.cap * self.target / (1 + np.exp(np.minimum(self.target * f, 700))))
 
     def bend(self, f: Array) -> Array:
         decay = np.exp(-np.abs(f))
         return np.asarray(self.cap * decay / (1 + decay) ** 2)
 
     def total(self, f: Array) -> Number:
-        return self.cap @ np.logaddexp(0, -self.target * f)
+        return self.cap @ (np.maximum(-self.target * f, 0) + np.log1p(np.exp(-np.abs(f))))
 
     def dual_total(self, u: Array) -> Number:
         share = np.clip(u * self.target / self.cap, 1e-300, 1 - 1e-16)
@@ -106,3 +111,8 @@ class Logistic:
 
 
 Loss = Box | Logistic
+
+
+def on_rows(loss: Loss, rows: Array) -> Loss:
+    """The loss of these rows alone."""
+    return replace(loss, **{field.name: getattr(loss, field.name)[rows] for field in fields(loss)})

@@ -37,6 +37,10 @@ class Solution:
     fitted: Array  # f as the solver has it: a row on the margin is exactly on it
     level: Number  # the C or δ in force
 
+    @classmethod
+    def zero(cls, space: Space, level: float) -> "Solution":
+        return cls(np.zeros(space.width), 0.0, np.zeros(len(space)), np.zeros(len(space)), level)
+
     def rounded(self) -> "Solution":
         coef, u, fitted = (np.asarray(a, dtype=float) for a in (self.coef, self.u, self.fitted))
         return Solution(coef, float(self.intercept), u, fitted, float(self.level))

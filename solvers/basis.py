@@ -70,7 +70,7 @@ class Basis:
                 u[free] += change[2]
                 if np.abs(change[0]).max(initial=0) <= 1e-12 * np.abs(coef).max(initial=0):
                     break
-            if system.H is None:
+            if not system.explicit:
                 coef = u / system.ridge
             values, terms = space.measure(coef)
             fitted = values + intercept
@@ -85,7 +85,7 @@ class Basis:
         """Disturb each equation by its own rounding error, twice at random, and see what moves."""
         space, system, free, k = self.problem.space, self.system, self.free, u.shape[1]
         pull_size = (
-            space.pull_size(u) + system.ridge * np.abs(coef) if system.H is not None else 0 * coef
+            space.pull_size(u) + system.ridge * np.abs(coef) if system.explicit else 0 * coef
         )
         f_size = terms + np.abs(target)
         sizes = np.vstack([pull_size, np.abs(u).sum(axis=0), f_size[free]])

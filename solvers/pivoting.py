@@ -84,7 +84,7 @@ class Segment:
                 u = np.where(exists & (np.abs(u - value) <= _at(point.u_noise, theta)), value, u)
             if (np.abs(u) <= _at(point.u_noise, theta)).all():
                 u = np.zeros_like(u)
-            if self.basis.system.H is None:
+            if not self.basis.system.explicit:
                 coef = u / self.basis.system.ridge
             elif (np.abs(coef) <= _at(point.coef_noise, theta)).all():
                 coef = np.zeros_like(coef)
@@ -103,7 +103,7 @@ class Segment:
         if self.basis.problem.exact:
             return True
         size = unit + np.abs(point.fitted[:, 0]) + 1e-4 * np.abs(self.line.target[:, 0])
-        coef_noise = 0 if self.basis.system.H is None else point.coef_noise[:, 0].max(initial=0)
+        coef_noise = point.coef_noise[:, 0].max(initial=0) if self.basis.system.explicit else 0
         return bool(
             (self.rooms[..., 0][self.binding] > 0).all()
             and (point.f_noise[:, 0] <= ACCURACY * size).all()

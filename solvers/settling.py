@@ -98,7 +98,8 @@ def _settle(problem: Problem, guess: Solution | None) -> Answer:
     guess, steps = (guess, ()) if guess else (native(problem), ("native",))
     if not isinstance(problem.loss(_level(problem, guess)), Box):
         start = replace(guess, fitted=problem.space.apply(guess.coef) + guess.intercept)
-        solution = guess if steps else newton(problem, problem.loss(model.level), start)
+        loss = problem.loss(model.level)
+        solution = guess if steps else newton(problem.space, model.penalty, loss, start)
         answer = judge(problem, solution, steps or ("polish",), True)
         return answer if answer.certificate.holds or steps else _settle(problem, None)
     large = problem.cells > EXACT_FOR_DOUBT and not problem.exact

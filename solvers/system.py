@@ -8,6 +8,7 @@ Right-hand sides are matrices, so that one factorisation serves several. It is e
 """
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
@@ -15,7 +16,8 @@ from scipy.linalg import lapack
 from ..data.dataset import Array
 from ..data.memory import require_memory
 from ..data.rational import Number, is_exact, product, solve_exactly, zeros
-from ..data.space import CHUNK_CELLS, Features, Space
+from ..data.space import Features, Space
+from ..data.tiles import CHUNK_CELLS, over_rows
 
 
 class Stalled(Exception):
@@ -26,9 +28,9 @@ class System:
     def __init__(self, space: Space, ridge: Number, rows: Array, curvature: Array) -> None:
         self.space, self.ridge, self.rows, self.curvature = space, ridge, rows, curvature[:, None]
         m, d = len(rows), space.width
-        self.H = space.H[rows] if isinstance(space, Features) else None
+        self.explicit = isinstance(space, Features)
         # Eliminate whichever unknowns are more: the coefficients, or the rows.
-        self.by_rows = self.H is None or bool(ridge and d > 2 * m + 20)
+        self.by_rows = not self.explicit or bool(ridge and d > 2 * m + 20)
         self.smooth = bool(m and curvature[0] > 0)
         if not m:
             raise Stalled
@@ -40,9 +42,8 @@ class System:
             matrix[:m, m] = matrix[m, :m] = 1
         else:
             assert isinstance(space, Features)
-            assert self.H is not None
             if self.smooth:
-                matrix = _weighted_moments(self.H, 1 / curvature)
+                matrix = _weighted_moments(space.H, rows, 1 / curvature)
             else:
                 matrix = zeros((d + 1 + m, d + 1 + m), curvature)
                 matrix[d + 1 :, :d], matrix[d + 1 :, d] = self.H, 1
@@ -65,35 +66,49 @@ class System:
         coef, intercept = unknown[:d], unknown[d]
         return coef, intercept, u - (self.values(coef) + intercept) / self.curvature
 
+    def step(self, pull: Array, total: float) -> tuple[Array, float]:
+        """Newton's step in coef and β₀: `solve` with targets of zero, and without u."""
+        if self.by_rows:
+            coef, intercept, _ = self.solve(pull[:, None], np.array([total]), 0 * self.curvature)
+            return coef[:, 0], intercept[0]
+        assert isinstance(self.space, Features)
+        unknown = self.invert(np.append(self.space.metric * pull, total)[:, None])[:, 0]
+        return unknown[:-1], unknown[-1]
+
+    @cached_property
+    def H(self) -> Array:
+        """The features on F, where they are explicit."""
+        assert isinstance(self.space, Features)
+        return np.asarray(self.space.H[self.rows])
+
     def values(self, coef: Array) -> Array:
         """h(x)·β on F."""
-        return self.space.apply(coef)[self.rows] if self.H is None else product(self.H, coef)
+        return product(self.H, coef) if self.explicit else self.space.apply(coef)[self.rows]
 
     def pull(self, u: Array) -> Array:
         """The coef of Σ_F uᵢh(xᵢ)."""
-        if self.H is not None:
-            assert isinstance(self.space, Features)
+        if isinstance(self.space, Features):
             return np.asarray(product(self.H.T, u) / self.space.metric[:, None])
         spread = zeros((len(self.space), u.shape[1]), u)
         spread[self.rows] = u
         return spread
 
 
-def _weighted_moments(H: Array, weight: Array) -> Array:
-    """[H 1]ᵀ·diag(weight)·[H 1]."""
+def _weighted_moments(H: Array, rows: Array, weight: Array) -> Array:
+    """[H 1]ᵀ·diag(weight)·[H 1], on these rows."""
     if is_exact(H):
-        A = np.column_stack([H, zeros(len(H), H) + 1])
+        A = np.column_stack([H[rows], zeros(len(rows), H) + 1])
         return product(A.T * weight, A)
     d, root = H.shape[1], np.sqrt(weight)
-    step = max(CHUNK_CELLS // (d + 1), 512)
-    moments, block = np.zeros((d + 1, d + 1)), np.empty((min(step, len(H)), d + 1))
-    for start in range(0, len(H), step):
-        part = root[start : start + step]
-        A = block[: len(part)]
-        np.multiply(H[start : start + step], part[:, None], out=A[:, :d])
-        A[:, d] = part
-        moments += A.T @ A
-    return moments
+
+    def moments(part: slice) -> Array:
+        A, last, result = H.take(rows[part], axis=0), root[part], np.empty((d + 1, d + 1))
+        A *= last[:, None]
+        result[:d, :d], result[d, d] = A.T @ A, last @ last
+        result[d, :d] = result[:d, d] = last @ A
+        return result
+
+    return np.asarray(sum(over_rows(moments, len(rows), d, max(CHUNK_CELLS, 8 * d * d))))
 
 
 def _inverse(matrix: Array) -> Callable[[Array], Array]:
