@@ -37,7 +37,7 @@ class Lagrangian:
         self._pieces = [expand.constant(np.zeros(0))]
 
         for place, constraint in enumerate(problem.constraints):
-            text = " ".join(constraint.name().split())
+            text = " ".join(str(constraint).split())
             text = text if len(text) <= NAME_LENGTH else text[: NAME_LENGTH - 1] + "…"
             self._add(constraint.label or f"[{place}] {text}", constraint, stated=True)
         for name, constraint in list(self._implied()):
