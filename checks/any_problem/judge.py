@@ -10,36 +10,42 @@ import numpy as np
 from cvxpy.atoms.elementwise.elementwise import Elementwise
 
 from ...data.errors import InputError, listing
+from ...formulations.conditions import Group
 from .expansion import NEAR, Vector, flat
 from .lagrangian import Lagrangian, Part
 from .multipliers import all_multipliers
 from .report import Condition, KKTReport
 from .scales import forces, sizes
 
-GROUPS = ("stationarity", "primal feasibility", "dual feasibility", "complementarity", "gap")
+TOLERANCE = 1e-4
 
 Residual = tuple[float, float]  # relative, absolute
 
 
-def kkt(problem: cp.Problem, tolerance: float = 1e-4) -> KKTReport:
+def kkt(problem: cp.Problem, tolerance: float = TOLERANCE) -> KKTReport:
     """Check the KKT conditions of a solved convex problem, which is left as it was.
 
     The variables' values and the constraints' dual values are judged as they stand, whatever
     the solver said of them. `tolerance` bounds each residual relative to the problem's scale.
     """
-    if not isinstance(tolerance, Real) or not 0 < tolerance < 1:
-        raise InputError(f"tolerance must lie between 0 and 1, such as 1e-4, not {tolerance!r}.")
+    tolerance = checked_tolerance(tolerance)
     # Undefined values come out as failed conditions, so warnings about them add nothing.
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         _refuse_unfit(problem)
         judge = _Judge(Lagrangian(problem))
-        found = sorted(judge.residuals(), key=lambda row: GROUPS.index(row[0]))
+        found = sorted(judge.residuals(), key=lambda row: list(Group).index(row[0]))
     conditions = tuple(
         Condition(group, name, relative, absolute, holds=bool(relative <= tolerance))
         for group, name, (relative, absolute) in found
     )
     objective = float(judge.lagrangian.objective.value[0])
-    return KKTReport(conditions, objective, judge.lagrangian.maximise, float(tolerance))
+    return KKTReport(conditions, objective, judge.lagrangian.maximise, tolerance)
+
+
+def checked_tolerance(tolerance: object) -> float:
+    if not isinstance(tolerance, Real) or not 0 < float(tolerance) < 1:
+        raise InputError(f"tolerance must lie between 0 and 1, such as 1e-4, not {tolerance!r}.")
+    return float(tolerance)
 
 
 class _Judge:
@@ -51,7 +57,7 @@ class _Judge:
         self.force = forces(lagrangian, self.size, self.multipliers)
         self.gradient = lagrangian.gradient + self.multipliers @ lagrangian.rows.slope
 
-    def residuals(self) -> Iterator[tuple[str, str, Residual]]:
+    def residuals(self) -> Iterator[tuple[Group, str, Residual]]:
         blocks, variables = self.lagrangian.expand.blocks, self.lagrangian.problem.variables()
         stationarity = {
             id(v): _worst(self.gradient[blocks[id(v)]], self.force.columns[blocks[id(v)]])
@@ -66,10 +72,10 @@ class _Judge:
             products, scale = self._products(part)
             gap += products.sum()
             if part.stated:
-                yield "primal feasibility", part.name, self._primal(part)
+                yield Group.PRIMAL, part.name, self._primal(part)
                 if part.kind != "equality":
-                    yield "dual feasibility", part.name, self._dual(part)
-                    yield "complementarity", part.name, _worst(products, scale)
+                    yield Group.DUAL, part.name, self._dual(part)
+                    yield Group.COMPLEMENTARITY, part.name, _worst(products, scale)
                 continue
             if part.kind != "kink":
                 implied[part.name] = max(implied.get(part.name, (0, 0)), self._primal(part))
@@ -78,9 +84,14 @@ class _Judge:
                 unmet = _worst(products, scale)
                 for v in (part.source.atom if part.kind == "kink" else part.source).variables():
                     stationarity[id(v)] = max(stationarity[id(v)], unmet)
-        yield from (("primal feasibility", name, found) for name, found in implied.items())
-        yield from (("stationarity", v.name(), stationarity[id(v)]) for v in variables if v.size)
-        yield "gap", "objective", _worst(gap, NEAR * (self.force.columns @ self.size.columns))
+        yield from ((Group.PRIMAL, name, found) for name, found in implied.items())
+        yield from (
+            (Group.STATIONARITY, v.name(), stationarity[id(v)]) for v in variables if v.size
+        )
+        # The objective's size, unless a constant inflates it or its terms cancel.
+        terms = self.force.columns @ self.size.columns
+        size = np.clip(abs(self.lagrangian.objective.value), NEAR * terms, terms)
+        yield Group.GAP, "objective", _worst(gap, size)
 
     def _primal(self, part: Part) -> Residual:
         value, scale = self.value[part.rows], self.size.rows[part.rows]
@@ -119,7 +130,9 @@ class _Judge:
 def _worst(residual: Vector, scale: Any) -> Residual:
     """The entry that is largest against its scale. An undefined one is infinitely bad."""
     absolute = np.where(np.isnan(residual), np.inf, np.abs(residual))
-    relative = np.nan_to_num(np.where(absolute == 0, 0, absolute / scale), nan=np.inf, posinf=np.inf)
+    relative = np.nan_to_num(
+        np.where(absolute == 0, 0, absolute / scale), nan=np.inf, posinf=np.inf
+    )
     worst = relative.argmax()
     return float(relative[worst]), float(absolute[worst])
 

@@ -1,12 +1,12 @@
 """What `kkt` found, for a program, a terminal and a notebook."""
 
 from dataclasses import dataclass
-from html import escape
-from math import isfinite
 from typing import Any
 
+from ...data.tabulation import Table, plain
+
 MOST_ROWS = 12  # printed per group; a problem typed in a loop has thousands of constraints
-HEADER = ("condition", "of", "relative", "absolute", "")
+SOLVER_ACCURACY = 1e-3  # residuals up to this are seen from solvers at their default settings
 
 
 @dataclass(frozen=True)
@@ -52,57 +52,41 @@ class KKTReport:
         return self.holds
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain values, fit for JSON: a number that is not finite becomes None."""
-        return {
-            "holds": self.holds,
-            "tolerance": self.tolerance,
-            "objective": _plain(self.objective),
-            "convention": self.convention,
-            "conditions": [
-                {key: _plain(value) for key, value in vars(condition).items()}
-                for condition in self.conditions
-            ],
-        }
+        names = ("holds", "tolerance", "objective", "convention")
+        conditions = [vars(condition) for condition in self.conditions]
+        return dict(
+            plain({name: getattr(self, name) for name in names} | {"conditions": conditions})
+        )
 
     def __repr__(self) -> str:
-        rows = [HEADER, *self._rows()]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        table = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-        return "\n".join([self._headline(), *table, self.convention])
+        return self._table().text()
 
     def _repr_html_(self) -> str:
-        table = "".join(
-            "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) + "</tr>"
-            for tag, rows in (("th", [HEADER]), ("td", self._rows()))
-            for row in rows
-        )
-        # The classes stop MathJax from reading dollar signs in a name.
-        return (
-            f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{self._headline()}</b></p>'
-            f"<table>{table}</table><p>{escape(self.convention)}</p></div>"
-        )
+        return self._table().html()
 
-    def _headline(self) -> str:
-        verdict = "hold" if self.holds else f"fail ({len(self.failures)} of {len(self.conditions)})"
-        return (
-            f"The KKT conditions {verdict} at tolerance {self.tolerance:g}. "
-            f"Objective: {self.objective:.8g}"
-        )
-
-    def _rows(self) -> list[tuple[str, str, str, str, str]]:
-        rows = []
+    def _table(self) -> Table:
+        shown, notes = [], []
         for group in dict.fromkeys(condition.group for condition in self.conditions):
             members = [condition for condition in self.conditions if condition.group == group]
             if len(members) > MOST_ROWS:
                 members.sort(key=lambda condition: -condition.residual)
-            for shown in members[:MOST_ROWS]:
-                name = "".join(c if c.isprintable() else repr(c)[1:-1] for c in shown.name)
-                verdict = "ok" if shown.holds else "FAILS"
-                rows.append((group, name, f"{shown.residual:.1e}", f"{shown.absolute:.1e}", verdict))
-            if rest := members[MOST_ROWS:]:
-                rows.append((group, f"… and {len(rest)} more, none worse", "", "", ""))
-        return rows
-
-
-def _plain(value: object) -> object:
-    return None if isinstance(value, float) and not isfinite(value) else value
+                notes.append(f"{group}: {len(members) - MOST_ROWS:,} more, none worse.")
+            shown += members[:MOST_ROWS]
+        if self.failures and self.failures[0].residual < SOLVER_ACCURACY:
+            notes.append(
+                "So small a miss can come from a solver's default accuracy. "
+                "Solve again with tighter tolerances to tell."
+            )
+        columns = {
+            "condition": [c.group for c in shown],
+            "of": [" ".join(c.name.split()) for c in shown],
+            "relative": [c.residual for c in shown],
+            "absolute": [c.absolute for c in shown],
+            "": ["holds" if c.holds else "FAILS" for c in shown],
+        }
+        verdict = "hold" if self.holds else f"fail ({len(self.failures)} of {len(self.conditions)})"
+        title = (
+            f"The KKT conditions {verdict} at tolerance {self.tolerance:g}. "
+            f"Objective: {self.objective:.8g}"
+        )
+        return Table(columns, title, (*notes, self.convention), dict.fromkeys(columns, ".1e"))

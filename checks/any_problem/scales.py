@@ -12,7 +12,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from .expansion import NEAR, Expansion, Rows, Vector, flat
+from .expansion import Expansion, Rows, Vector, flat
 from .lagrangian import Lagrangian
 
 NOISE = 1e-3  # a variable below this share of its natural size may be a solver's zero

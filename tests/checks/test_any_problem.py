@@ -1,12 +1,13 @@
-import dataclasses
 import json
 
 import cvxpy as cp
 import numpy as np
 import pytest
 
+import marginlab as ml
 from marginlab.checks.any_problem import kkt
 from marginlab.data.errors import InputError
+from marginlab.formulations import FORMS
 
 
 def classes(rng, n=40, p=3, apart=1.0, share=0.4):
@@ -105,7 +106,9 @@ def huber_dual(X, y):
 
 def lasso(X, y, weight=60.0):
     beta, f = affine(X)
-    return minimise(cp.sum_squares(y - f) + cp.Parameter(nonneg=True, value=weight) * cp.norm1(beta))
+    return minimise(
+        cp.sum_squares(y - f) + cp.Parameter(nonneg=True, value=weight) * cp.norm1(beta)
+    )
 
 
 def fit_by(loss):
@@ -205,3 +208,120 @@ DEGENERATE = {
     },
     **{f"no slack {form.__name__}": on(classes, form, apart=6) for form in SVMS},
 }
+
+
+def build(name):
+    return {**KINDS, **DEGENERATE}[name](np.random.default_rng(0))
+
+
+def nudge(variable, share):
+    """Move every entry by this share of the largest. `save_value` skips the attributes' check."""
+    value = variable.value.toarray() if hasattr(variable.value, "toarray") else variable.value
+    signs = np.random.default_rng(1).choice([-1, 1], variable.shape)
+    variable.save_value(value + share * np.abs(value).max() * signs)
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_an_optimum_holds_and_a_point_a_thousandth_away_fails(name):
+    problem = solved(build(name))
+    assert kkt(problem).holds
+    nudge(problem.variables()[0], 1e-3)
+    assert not kkt(problem).holds
+
+
+@pytest.mark.parametrize("name", DEGENERATE)
+def test_an_accurate_degenerate_optimum_holds(name):
+    problem = build(name)
+    problem.solve(solver=cp.CLARABEL, tol_gap_abs=1e-11, tol_gap_rel=1e-11, tol_feas=1e-11)
+    assert kkt(problem).holds
+
+
+@pytest.mark.parametrize(
+    ("solver", "name"),
+    [("SCS", name) for name in ("hinge", "soc", "exp_cone", "sdp", "nuclear", "max_margin")]
+    + [("OSQP", name) for name in ("penalised", "factored_dual", "lasso", "huber", "norm_inf")],
+)
+def test_first_order_solvers_pass_at_their_defaults(solver, name):
+    problem = build(name)
+    problem.solve(solver=solver)
+    assert kkt(problem).holds
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_formulation(name):
+    rng = np.random.default_rng(0)
+    apart = 6 if name in ("max-margin", "min-norm") else 1.5
+    X, y = classes(rng, apart=apart) if FORMS[name].model.classifies else line(rng)
+    options = {"budget": 20} if "budget" in name else {}
+    problem = solved(ml.formulation(name, X, y, **options).problem)
+    assert ml.kkt(problem).holds
+    nudge(problem.variables()[0], 1e-2)
+    assert not ml.kkt(problem).holds
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1e6])
+def test_the_objectives_units_do_not_matter(scale):
+    problem = solved(build("dual"))
+    scaled = maximise(scale * problem.objective.expr, *problem.constraints)
+    assert "stationarity" in groups(scaled)
+    for constraint in scaled.constraints:
+        constraint.save_dual_value(scale * constraint.dual_value)
+    assert kkt(scaled).holds
+
+
+@pytest.mark.parametrize(
+    ("point", "multiplier", "failing"),
+    [
+        (1, 2, set()),
+        (1, 3, {"stationarity"}),
+        (2, 4, {"complementarity", "gap"}),
+        (0, 0, {"primal feasibility"}),
+        (1, -2, {"stationarity", "dual feasibility"}),
+    ],
+)
+def test_each_group_fails_for_its_own_reason(point, multiplier, failing):
+    x = cp.Variable(value=point)
+    problem = minimise(x**2, x >= 1)
+    problem.constraints[0].save_dual_value(np.array(float(multiplier)))
+    assert groups(problem) == failing
+
+
+@pytest.mark.parametrize(("sense", "sign"), [(minimise, 1), (maximise, -1)])
+def test_the_stated_convention_is_cvxpys(sense, sign):
+    x = cp.Variable()
+    problem = solved(sense(sign * x**2, x == 1))
+    assert problem.constraints[0].dual_value == pytest.approx(-2)  # 2x + λ = 0
+    assert kkt(problem).holds
+    assert ("L = −f" in kkt(problem).convention) == (sign < 0)
+
+
+def test_a_changed_parameter_is_noticed_and_the_problem_is_left_alone():
+    problem = solved(build("lasso"))
+    before = [variable.value.copy() for variable in problem.variables()]
+    problem.parameters()[0].value = 50.0
+    assert "stationarity" in groups(problem)
+    assert all(map(np.array_equal, before, [variable.value for variable in problem.variables()]))
+
+
+def test_the_report_keeps_names_as_text_and_stays_short():
+    x = cp.Variable(30, name="<b>x</b>")
+    report = kkt(solved(minimise(cp.sum_squares(x), *(entry >= 1 for entry in x))))
+    assert "<b>x" not in report._repr_html_()
+    assert "18 more, none worse" in repr(report)
+    assert json.loads(json.dumps(report.to_dict(), allow_nan=False))["holds"] is True
+
+
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda x: "problem", "cvxpy.Problem"),
+        (lambda x: minimise(x**2), "unsolved"),
+        (lambda x: maximise(x**2), "not convex"),
+        (lambda x: minimise(cp.Variable(integer=True) ** 2), "integer"),
+        (lambda x: minimise(cp.abs(x - cp.Parameter())), "Parameters have no value"),
+        (lambda x: solved(minimise(x, x >= 1, x <= 0)), "infeasible"),
+    ],
+)
+def test_what_cannot_be_judged_is_refused(make, words):
+    with pytest.raises(InputError, match=words):
+        kkt(make(cp.Variable()))
