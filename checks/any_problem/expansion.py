@@ -16,7 +16,6 @@ from cvxpy import atoms
 from cvxpy.atoms.affine.affine_atom import AffAtom
 from cvxpy.atoms.atom import Atom
 from cvxpy.atoms.elementwise.elementwise import Elementwise
-from cvxpy.atoms.suppfunc import SuppFuncAtom
 from numpy.typing import NDArray
 
 from ...data.errors import InputError
@@ -28,7 +27,7 @@ NEAR = 1e-2  # the neighbourhood of the point, as a share of each quantity's siz
 # Every one is positively homogeneous, which `multipliers` relies on.
 KINKS = (
     *(atoms.abs, atoms.maximum, atoms.minimum, atoms.max, atoms.min, atoms.cummax),
-    *(atoms.norm_inf, atoms.Pnorm, atoms.sum_largest, atoms.dotsort, SuppFuncAtom),
+    *(atoms.norm_inf, atoms.Pnorm, atoms.sum_largest, atoms.dotsort),
     *(atoms.normNuc, atoms.sigma_max, atoms.lambda_max, atoms.lambda_sum_largest),
 )
 
@@ -105,7 +104,7 @@ class Expansion:
             sizes = cp.abs(node.args[0])
             self.blocks[id(sizes)] = self.blocks.pop(id(node))
             return self(cp.sum(sizes, axis=node.axis, keepdims=node.keepdims))
-        if not isinstance(node, Atom):
+        if not (isinstance(node, Atom) and hasattr(node, "numeric")):
             raise _unsupported(node)
         inner = {i: self(arg) for i, arg in enumerate(node.args) if not arg.is_constant()}
         values = [

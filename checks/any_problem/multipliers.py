@@ -102,7 +102,7 @@ def _local(part: Part, value: Vector, change: cp.Variable, step: cp.Variable) ->
     if isinstance(atom, Elementwise):
         value = _by_entry(value, part.source)
         if not isinstance(atom, cp.abs):
-            value = value - atom.numeric(list(value))
+            value = value - part.source.atom.numeric(list(value))
         value = np.clip(value, -3, 3)
         changes = _by_entry(change, part.source)
         before, after = list(value), [line + changes[i] for i, line in enumerate(value)]

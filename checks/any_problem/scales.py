@@ -150,4 +150,4 @@ def _largest_in_block(expand: Expansion, values: Vector) -> Vector:
 
 
 def _all_in_block(expand: Expansion, marked: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    return np.asarray(_largest_in_block(expand, 1.0 - marked) == 0)
+    return np.asarray(_largest_in_block(expand, (~marked).astype(float)) == 0)

@@ -319,6 +319,7 @@ def test_the_report_keeps_names_as_text_and_stays_short():
         (lambda x: maximise(x**2), "not convex"),
         (lambda x: minimise(cp.Variable(integer=True) ** 2), "integer"),
         (lambda x: minimise(cp.abs(x - cp.Parameter())), "Parameters have no value"),
+        (lambda x: solved(minimise(cp.suppfunc(x, [cp.abs(x) <= 1])(cp.Variable()))), "SuppFunc"),
         (lambda x: solved(minimise(x, x >= 1, x <= 0)), "infeasible"),
     ],
 )

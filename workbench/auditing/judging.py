@@ -24,7 +24,7 @@ NOISE = 1e-8  # of f: after an exact fit the residuals are rounding, and no scal
 
 
 def judge(claim: Claim, tolerance: float) -> Audit:
-    numbers = np.append(claim.u if claim.beta is None else claim.beta, claim.intercept)
+    numbers = np.append(np.asarray(claim.u if claim.beta is None else claim.beta), claim.intercept)
     if not np.abs(numbers).max() < LARGEST_VALUE:
         raise InputError("The coefficients must be finite, and smaller than 1e100.")
     stated = claim if claim.constant is None else mirrored(claim)
