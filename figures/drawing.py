@@ -1,0 +1,171 @@
+"""What every figure returns, and how it reaches a file."""
+
+import io
+import textwrap
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.collections import PathCollection
+from matplotlib.figure import Figure
+
+from ..data.errors import InputError
+from ..data.output import PathLike, atomic_output, check_output
+from ..solvers.fit import Fit
+from .style import GREY, number, styled
+
+Panels = Axes | Sequence[Axes] | None
+
+# Each format's metadata, less the date and the version that would change its bytes.
+FORMATS: dict[str, dict[str, Any]] = {
+    "png": {"Software": None},
+    "svg": {"Date": None, "Creator": None},
+    "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
+}
+LETTERS_PER_INCH = 13
+
+
+class NotCertified(InputError):
+    """A fit failed its check, so nothing of it may be drawn."""
+
+
+class Drawing(dict[str, Any]):
+    """A figure's artists by name, with its `figure` and its list of `axes`."""
+
+    def __init__(
+        self,
+        ax: Panels,
+        size: tuple[float, float] = (6.0, 5.4),
+        grid: tuple[int, int] = (1, 1),
+        **options: Any,
+    ) -> None:
+        self._owns_figure = ax is None
+        self._entries: dict[str, Any] = {}
+        self._notes: list[str] = []
+        if ax is None:
+            figure = Figure(size, layout="compressed")  # no pyplot, so no window and no leak
+            FigureCanvasAgg(figure)
+            ax = figure.subplots(*grid, **options)
+        self.axes: list[Axes] = list(np.ravel(np.array(ax, dtype=object)))
+        count = grid[0] * grid[1]
+        if len(self.axes) != count or not all(isinstance(each, Axes) for each in self.axes):
+            raise InputError(f"This figure needs {count} matplotlib axes as ax, or else none.")
+        self.figure: Figure = self.axes[0].figure.figure
+
+    def add(self, name: str, artist: Any, label: str = "", key: Any = None) -> None:
+        """Keep an artist. A label puts it in the legend, or `key` in its stead."""
+        self[name] = artist
+        if label:
+            self._entries.setdefault(shortened(label, 60), key or artist)
+
+    def note(self, text: str) -> None:
+        """Something the reader must know, which is printed above the legend."""
+        if text and text not in self._notes:
+            self._notes.append(text)
+
+    def finish(self) -> "Drawing":
+        """Put the notes and the legend below the panels, in as many columns as fit."""
+        ax = self.axes[-1]
+        room = 0.96 * (self.figure if self._owns_figure else ax).bbox.width
+        letters = int(1.15 * LETTERS_PER_INCH * room / self.figure.dpi)
+        notes = textwrap.fill(" ".join(self._notes), letters)
+        entries = list(self._entries.values()), list(self._entries)
+        for rows in range(1, len(self._entries) + 2):
+            columns = max(-(-len(self._entries) // rows), 1)
+            options: dict[str, Any] = {"title": notes, "ncols": columns, "scatteryoffsets": [0.5]}
+            if self._owns_figure:
+                legend = self.figure.legend(*entries, loc="outside lower center", **options)
+            else:
+                options |= {"bbox_to_anchor": (0.5, 0), "borderaxespad": 4.5}
+                legend = ax.legend(*entries, loc="upper center", **options)
+            if columns == 1 or legend.get_window_extent().width <= room:
+                break
+            legend.remove()
+        legend.get_title().set(color=GREY, multialignment="center")
+        for handle in legend.legend_handles:
+            if isinstance(handle, PathCollection):  # a crowd's dots are too faint for a key
+                handle.set(sizes=np.maximum(handle.get_sizes(), 28), alpha=1, rasterized=False)
+        self["legend"] = legend
+        return self
+
+    def __repr__(self) -> str:
+        return f"Drawing({', '.join(self)})"
+
+    def _repr_png_(self) -> bytes:
+        return render(self, "png", dpi=100)
+
+
+def label(ax: Axes, title: str = "", x: str | None = None, y: str | None = None) -> None:
+    """Set a panel's texts, wrapped to its size."""
+    box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
+    width, height = (max(int(LETTERS_PER_INCH * side / ax.figure.dpi), 20) for side in box.size)
+    plain: dict[str, Any] = {"parse_math": False, "usetex": False}
+    if title:
+        ax.set_title("\n".join(textwrap.fill(line, width) for line in title.split("\n")), **plain)
+    if x is not None:
+        ax.set_xlabel(textwrap.fill(shortened(x, 2 * width), width), **plain)
+    if y is not None:
+        ax.set_ylabel(textwrap.fill(shortened(y, 2 * height), height - 4), **plain)
+
+
+def shortened(text: object, most: int) -> str:
+    """One line, cut in the middle: names that are alike tend to differ at an end."""
+    line = " ".join(str(text).split())
+    return line if len(line) <= most else f"{line[: most // 2]}…{line[1 - most // 2 :]}"
+
+
+def parameters(fit: Fit) -> str:
+    """The fit's own parameters, in the book's symbols."""
+    symbols = {"delta": "δ", "epsilon": "ε", "nu": "ν", "ridge": "λ"}
+    values = {k: v for k, v in fit.model.parameters.items() if v or k != "ridge"}
+    if fit.delta:
+        values["delta"] = fit.delta
+    return ", ".join(f"{symbols.get(k, k)} = {number(float(v))}" for k, v in values.items())
+
+
+def kernel_name(fit: Fit) -> str:
+    kernel = fit.setting.kernel
+    if kernel.name == "poly":
+        return f"polynomial kernel of degree {kernel.degree}"
+    if kernel.name == "rbf":
+        return f"RBF kernel, γ = {number(kernel.gamma)}"
+    return f"{kernel.name} kernel"
+
+
+def require_certified(*fits: Fit) -> None:
+    if not fits:
+        raise InputError("There is no fit to draw. Give at least one.")
+    for fit in fits:
+        if not isinstance(fit, Fit):
+            raise InputError(f"A figure draws fits from ml.solve, not a {type(fit).__name__}.")
+        if not fit.certified:
+            raise NotCertified(
+                f"The {fit.form} fit is not certified, so it is not drawn. Print it to see why."
+            )
+
+
+def check_figure_path(path: PathLike, inputs: Iterable[PathLike] = ()) -> str:
+    """The path's format, if a figure can be written there. Call it before long work."""
+    kind = Path(path).suffix.lower().lstrip(".")
+    if kind not in FORMATS:
+        raise InputError(f"Cannot write a figure as {path}. End its name in .png, .svg or .pdf.")
+    check_output(path, inputs)
+    return kind
+
+
+@styled
+def render(figure: Drawing | Figure, kind: str, dpi: float | None = None) -> bytes:
+    """The figure as the bytes of a PNG, SVG or PDF file."""
+    buffer = io.BytesIO()
+    figure.figure.savefig(buffer, format=kind, dpi=dpi, metadata=dict(FORMATS[kind]))
+    return buffer.getvalue()
+
+
+def save(figure: Drawing | Figure, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+    """Write PNG, SVG or PDF, as the suffix says: whole, and never over one of `inputs`."""
+    content = render(figure, check_figure_path(path, inputs))
+    with atomic_output(path) as temporary:
+        temporary.write_bytes(content)

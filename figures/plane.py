@@ -1,0 +1,176 @@
+"""A panel that shows a fit among its points, layer by layer; and the general picture of a fit."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from ..data.dataset import Array
+from ..formulations.model import Verdict
+from ..solvers.fit import Fit
+from .drawing import Drawing, kernel_name, label, parameters, require_certified, shortened
+from .style import (
+    CLASSES,
+    DASHES,
+    GREEN,
+    GREY,
+    INK,
+    RED,
+    counted,
+    dot_style,
+    number,
+    styled,
+    thinned,
+)
+from .view import Limits, View, view_of
+
+GRID = 200  # places along each axis at which a curved f is evaluated
+TINTS = ["#F6FAFD", "#DDECF5", "#FBF0D6", "#FFFCF5"]  # by side, and deeper inside the margin
+VERDICTS = {
+    Verdict.NOT_SEPARABLE: "No hyperplane separates the classes",
+    Verdict.BUDGET_TOO_SMALL: "No hyperplane keeps within the budget",
+    Verdict.NO_HYPERPLANE: "The optimum is β = 0, so there is no hyperplane",
+}
+
+
+class Plane:
+    """Each method draws one layer. Its artists go into the drawing, after `prefix`."""
+
+    def __init__(
+        self,
+        drawing: Drawing,
+        ax: Axes,
+        fit: Fit,
+        view: View | None = None,
+        limits: Limits | None = None,
+        prefix: str = "",
+    ) -> None:
+        self.drawing, self.ax, self.fit, self.prefix = drawing, ax, fit, prefix
+        self.view = view = view or view_of(fit)
+        self.limits = limits or view.limits
+        ax.set(xlim=self.limits[0], ylim=self.limits[1])
+        if view.aspect:
+            ax.set_aspect(view.aspect)
+        ax.spines[:].set_visible(True)
+        ax.locator_params(nbins=6)
+        if view.in_rows:
+            names = [shortened(name, 14) for name in fit.data.classes]
+            ax.set_yticks([-1, 1], names, parse_math=False, usetex=False)
+        label(ax, x=view.names[0], y=view.names[1])
+        drawing.note(view.note)
+        if fit.setting.kept is not None:
+            drawing.note("Rows of weight 0 are drawn, but play no part in the fit.")
+
+    def add(self, name: str, artist: Any, words: str = "", key: Any = None) -> None:
+        self.drawing.add(self.prefix + name, artist, words, key)
+
+    def dots(self, rows: Any, **style: Any) -> Any:
+        return self.ax.scatter(*self.view.points[rows].T, **dot_style(len(self.fit.data.y)) | style)
+
+    def classes(self) -> None:
+        for name, (sign, colour, marker) in CLASSES.items():
+            dots = self.dots(self.fit.setting.target == sign, color=colour, marker=marker)
+            self.add(name, dots, class_name(self.fit, sign))
+
+    def rings(self, name: str, rows: Array, words: str, count: bool = True) -> None:
+        shown = thinned(rows)
+        size = 3 * dot_style(len(self.fit.data.y))["s"] + 12
+        style: dict[str, Any] = {"facecolors": "none", "edgecolors": INK, "zorder": 4}
+        rings = self.ax.scatter(
+            *self.view.points[shown].T, size, linewidths=size**0.5 / 12, **style
+        )
+        self.add(name, rings, f"{words} ({counted(shown, rows)})" if count else words)
+        if len(shown) < len(rows) and not count:
+            self.drawing.note(f"At most {len(shown)} points in a panel are ringed.")
+
+    def support(self, count: bool = True) -> None:
+        if self.fit.support is not None and (self.fit.margin or not self.fit.model.classifies):
+            self.rings("support", self.fit.support, "support vectors", count)
+
+    def field(self, f: Any, size: int = GRID) -> tuple[Array, Array, Array]:
+        """A function's values over the whole panel, as `contour` takes them."""
+        across, up = np.meshgrid(*(np.linspace(*ends, size) for ends in self.limits))
+        return across, up, f(np.column_stack([across.ravel(), up.ravel()])).reshape(across.shape)
+
+    def level_sets(self) -> None:
+        """The boundary f = 0 and the margins f = ±1, which may be vertical or curved."""
+        if self.view.f is None:
+            return
+        field = self.field(self.view.f, GRID if self.view.step is None else 2)
+        far = 2 + np.abs(field[2]).max()
+        slab = self.ax.contourf(*field, [-far, -1, 0, 1, far], colors=TINTS, zorder=0)
+        self.add("slab", slab)
+        for name, levels, words, width, dashes in (
+            ("boundary", [0], "boundary, f = 0", 1.7, "-"),
+            ("margins", [-1, 1], "margins, f = ±1", 0.9, DASHES[1]),
+        ):
+            style = {"colors": INK, "linewidths": width, "linestyles": [dashes], "zorder": 2.5}
+            key = Line2D([], [], color=INK, linewidth=width, linestyle=dashes)
+            self.add(name, self.ax.contour(*field, levels, **style), words, key)
+
+    def witness(self) -> None:
+        """The rows whose weighted means coincide, and that common point."""
+        witness = self.fit.witness
+        if witness is None:
+            return
+        self.rings("witness rows", np.flatnonzero(witness.weights), "rows with equal class means")
+        if witness.point is None:
+            self.drawing.note("The point common to both hulls lies in the kernel's feature space.")
+            return
+        place = np.average(self.view.points, axis=0, weights=witness.weights)
+        style: dict[str, Any] = {"color": RED, "edgecolors": "white", "linewidths": 0.6}
+        star = self.ax.scatter(*place, 260, marker="*", zorder=6, **style)
+        self.add("witness", star, "a point in both convex hulls")
+
+    def curve(self, view: View | None = None) -> tuple[Array, Array]:
+        """A regression's f across the panel."""
+        x, f = np.linspace(*self.limits[0], 2 * GRID), (view or self.view).f
+        assert f is not None
+        return x, f(x[:, None])
+
+    def regression(self, words: str = "fit") -> None:
+        """The fitted function, in its band of ±δ or ±ε."""
+        x, f = self.curve()
+        self.add("fit", self.ax.plot(x, f, color=GREEN, linewidth=2, zorder=2.5)[0], words)
+        half = self.fit.delta or self.fit.model.parameters.get("epsilon")
+        if half:
+            style: dict[str, Any] = {"facecolor": to_rgba(GREEN, 0.16), "linewidth": 0}
+            band = self.ax.fill_between(x, f - half, f + half, zorder=1, **style)
+            self.add("band", band, "within ±δ" if self.fit.delta else "within ±ε", Patch(**style))
+
+
+def class_name(fit: Fit, sign: int) -> str:
+    name = fit.data.classes[sign > 0]
+    if name == sign:
+        return f"{shortened(fit.data.target, 24)} = {'+' * (sign > 0)}{number(sign)}"
+    return f"{shortened(name, 28)} ({'+' * (sign > 0)}{number(sign)})"
+
+
+def summary(fit: Fit) -> str:
+    """The form, its parameters and its kernel; and the verdict, if that is the news."""
+    kernel = kernel_name(fit) if fit.setting.kernel.name != "linear" else ""
+    title = ", ".join(filter(None, [fit.form, parameters(fit), kernel]))
+    if fit.verdict in VERDICTS and fit.model.classifies:
+        return f"{title}\n{VERDICTS[fit.verdict]}"
+    return f"{title}: margin M = {number(fit.margin)}" if fit.margin else title
+
+
+@styled
+def boundary(fit: Fit, ax: Axes | None = None, *, limits: Limits | None = None) -> Drawing:
+    """Any one fit among its points. `limits=shared_limits(fits)` holds the frame still."""
+    require_certified(fit)
+    drawing = Drawing(ax)
+    plane = Plane(drawing, drawing.axes[0], fit, limits=limits)
+    if fit.model.classifies:
+        plane.classes()
+        plane.level_sets()
+        plane.witness()
+    else:
+        plane.add("points", plane.dots(slice(None), color=GREY), "data")
+        plane.regression()
+    plane.support()
+    label(plane.ax, summary(fit))
+    return drawing.finish()
