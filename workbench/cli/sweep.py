@@ -1,0 +1,111 @@
+"""sweep."""
+
+import os
+from typing import Any
+
+import click
+
+from marginlab.cli.options import (
+    FILE_OPTIONS,
+    _class_weight,
+    file_options,
+    finish,
+    group,
+    json_option,
+    print_json,
+    read,
+)
+from marginlab.data.errors import InputError
+
+AXES = {
+    "C": "Penalties on slack.",
+    "budget": "Budgets of slack.",
+    "nu": "Values of ν.",
+    "delta": "Huber's thresholds; by default 1.345 robust scales.",
+    "epsilon": "Half-widths of SVR's tube.",
+    "ridge": "A regression's penalties λ.",
+    "kernel": "Any of linear, poly, rbf, sigmoid and precomputed.",
+    "gamma": "Values of the kernel's γ.",
+    "degree": "Degrees of the polynomial kernel.",
+    "coef0": "Values of the kernel's constant.",
+}
+
+
+def _list_option(name: str, text: str) -> Any:
+    def values(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Any:
+        return ",".join(given).split(",") if given else None
+
+    return click.option(
+        f"--{name}", name, multiple=True, callback=values, metavar="A,B,…", help=text
+    )
+
+
+@click.command()
+@click.argument("data", nargs=-1, required=True)
+@file_options
+@_list_option("forms", "The forms; by default the parameters or the target pick them.")
+@_list_option("solver", "Installed CVXPY solvers, 'native' or 'auto'.")
+@group(*(_list_option(name, text) for name, text in AXES.items()))
+@click.option("--scale", type=click.Choice(["mad"]), help="Count --delta in robust scales.")
+@click.option(
+    "--class-weight", callback=_class_weight, metavar="WEIGHTS", help="'balanced', or LABEL=WEIGHT,…"
+)
+@click.option(
+    "--standardise", "--standardize", is_flag=True, default=None, help="Standardise the features."
+)
+@click.option("--whole", is_flag=True, help="Give CVXPY every row, however many there are.")
+@click.option("--folds", type=int, help="Also cross-validate, with this many folds.")
+@click.option("--jobs", type=int, help="How many processes to use; -1 for every core.")
+@click.option("--out", metavar="FILE", help="Write the table, as .csv, .md or .tex.")
+@click.option("--plot", metavar="FILE", help="Draw accuracy against time, as .png, .svg or .pdf.")
+@click.option(
+    "--checkpoint",
+    metavar="FILE",
+    help="Keep finished cells here, and resume from it; by default OUT.jsonl, given --out.",
+)
+@json_option
+def sweep(
+    data: tuple[str, ...], whole: bool, out: str | None, plot: str | None, checkpoint: str | None,
+    as_json: bool, **options: Any,
+) -> None:  # fmt: skip
+    """Solve forms × solvers × parameters × data sets, into one table.
+
+    Each form gets only the parameters that it takes. A cell that fails is recorded, and the rest
+    go on. Run the same command again to resume.
+    """
+    from marginlab import sweeping
+
+    if checkpoint is None and out is not None:
+        checkpoint = f"{out}.jsonl"
+    _check_outputs(out, plot, checkpoint, data)
+    reading = {name: options.pop(name) for name in FILE_OPTIONS}
+    datasets = [read(source, dict(reading)) for source in data]
+    screen = False if whole else None
+    result = sweeping.sweep(datasets, checkpoint=checkpoint, screen=screen, **options)
+    if out is not None:
+        result.table.save(out, data)
+    if plot is not None:
+        from marginlab.figures import save
+
+        save(result.plot(), plot, data)
+    print_json(result.to_dict()) if as_json else click.echo(result.summary.text())
+    finish(result.holds)
+
+
+def _check_outputs(
+    out: str | None, plot: str | None, checkpoint: str | None, inputs: tuple[str, ...]
+) -> None:
+    """Before the long work, not after it."""
+    from marginlab.data.output import check_output
+
+    paths = [path for path in (out, plot, checkpoint) if path is not None]
+    if len({os.path.realpath(os.path.expanduser(path)) for path in paths}) < len(paths):
+        raise InputError("--out, --plot and --checkpoint must be different files.")
+    for path in paths:
+        check_output(path, inputs)
+    if out is not None and not out.lower().endswith((".csv", ".md", ".tex")):
+        raise InputError(f"Cannot write a table as {out}. End its name in .csv, .md or .tex.")
+    if plot is not None:
+        from marginlab.figures import check_figure_path
+
+        check_figure_path(plot)
