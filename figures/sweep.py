@@ -4,10 +4,11 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
 from ..data.tabulation import Table
 from .drawing import Drawing, Panels, label, shortened
-from .style import COLOURS, GREY, INK, log_ticks, number, styled
+from .style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY, log_ticks, number, styled
 
 MARKERS = "os^Dv<>PX*phH8d"
 FLOOR = 1e-16  # a logarithmic axis has no zero
@@ -31,7 +32,7 @@ def accuracy_against_time(table: Table, ax: Panels = None) -> Drawing:
     shown = every[:MOST_DATA_SETS]
     size = (3 + 3.6 * len(measures), 1.4 + 2.9 * len(shown))
     drawing = Drawing(ax, size, (len(shown), len(measures)))
-    colours = _assign(table["solver"], (*COLOURS, INK, GREY))
+    colours = _assign(table["solver"], (BLUE, ORANGE, GREEN, PURPLE, INK, SKY, RED, GREY))
     markers = _assign(table["form"], MARKERS)
 
     panels = [(data, measure) for data in shown for measure in measures]
@@ -63,7 +64,7 @@ def accuracy_against_time(table: Table, ax: Panels = None) -> Drawing:
         label(panel, title, "seconds, with the certificate", MEASURES[measure])
 
     for solver, colour in colours.items():
-        drawing.add(solver, Line2D([], [], color=colour, linewidth=6), solver)
+        drawing.add(solver, Patch(color=colour), solver)
     for form, marker in markers.items():
         drawing.add(form, Line2D([], [], color=GREY, marker=marker, linestyle=""), form)
     if len(shown) < len(every):

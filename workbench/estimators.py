@@ -119,7 +119,7 @@ class MarginClassifier(ClassifierMixin, _FormEstimator):  # type: ignore[misc]
         self.solver, self.screen = solver, screen
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        vars(self).pop("fit_", None)  # a fit that fails must not leave the last one in place
+        self.__dict__.pop("fit_", None)  # a fit that fails must not leave the last one in place
         X, y = validate_data(self, X, y, accept_sparse="csr")
         check_classification_targets(y)
         self.classes_ = np.unique(y)
@@ -192,7 +192,7 @@ class RobustRegressor(RegressorMixin, _FormEstimator):  # type: ignore[misc]
         self.solver, self.screen = solver, screen
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        vars(self).pop("fit_", None)  # a fit that fails must not leave the last one in place
+        self.__dict__.pop("fit_", None)  # a fit that fails must not leave the last one in place
         X, y = validate_data(self, X, y, accept_sparse="csr", y_numeric=True)
         data = self._dataset(X, y, sample_weight)
         try:

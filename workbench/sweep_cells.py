@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from marginlab.checks.certificate import Certificate
-from marginlab.comparing import _taken
 from marginlab.data.dataset import Dataset
 from marginlab.data.errors import InputError, unknown
 from marginlab.data.kernels import OPTIONS
@@ -19,7 +18,7 @@ from marginlab.data.parameters import RANGES, checked
 from marginlab.data.tabulation import plain
 from marginlab.formulations.conditions import Group
 from marginlab.formulations.form import Form
-from marginlab.options import KERNEL_OPTIONS, PARAMETERS, make_model
+from marginlab.options import KERNEL_OPTIONS, PARAMETERS, make_model, parameter_names
 from marginlab.solvers.display import route_remark
 from marginlab.solvers.fit import Fit
 from marginlab.solving import solve
@@ -142,7 +141,7 @@ def combinations(form: Form, axes: Mapping[str, list[Any]]) -> list[dict[str, An
     found = {}
     for values in product(*axes.values()):
         given = {k: v for k, v in zip(axes, values, strict=True) if v is not None}
-        parameters = _taken(form, given)
+        parameters = {name: given[name] for name in parameter_names(form) if name in given}
         make_model(form, parameters)  # what no data could mend is refused before any work
         names = {*parameters, *OPTIONS.get(str(given.get("kernel")), ())}
         names |= {"kernel", "standardise", "screen"}

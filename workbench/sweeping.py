@@ -160,13 +160,14 @@ def _read(
     if not X:
         raise InputError("There is no data set to sweep. Give at least one.")
     datasets: dict[str, Dataset] = {}
-    paths = []
+    paths: list[PathLike] = []
     for name, source in X.items() if isinstance(X, Mapping) else ((None, each) for each in X):
         if isinstance(source, str | os.PathLike):
             paths.append(source)
             source = load(source)
         pair = source if isinstance(source, tuple) and len(source) == 2 else (source, None)
         data = as_dataset(pair[0], pair[1], sample_weight, positive)
+        paths.append(data.source)  # all that a loaded data set knows of its file
         name = data.source if name is None else str(name)
         while name in datasets:
             name += f" ({len(datasets) + 1})"

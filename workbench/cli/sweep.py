@@ -1,7 +1,8 @@
 """sweep."""
 
 import os
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import click
 
@@ -17,6 +18,8 @@ from marginlab.cli.options import (
 )
 from marginlab.data.errors import InputError
 
+Command = TypeVar("Command", bound=Callable[..., Any])
+
 AXES = {
     "C": "Penalties on slack.",
     "budget": "Budgets of slack.",
@@ -31,7 +34,7 @@ AXES = {
 }
 
 
-def _list_option(name: str, text: str) -> Any:
+def _list_option(name: str, text: str) -> Callable[[Command], Command]:
     def values(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Any:
         return ",".join(given).split(",") if given else None
 
@@ -96,6 +99,7 @@ def _check_outputs(
     out: str | None, plot: str | None, checkpoint: str | None, inputs: tuple[str, ...]
 ) -> None:
     """Before the long work, not after it."""
+    from marginlab.data.exports import WRITERS
     from marginlab.data.output import check_output
 
     paths = [path for path in (out, plot, checkpoint) if path is not None]
@@ -103,8 +107,8 @@ def _check_outputs(
         raise InputError("--out, --plot and --checkpoint must be different files.")
     for path in paths:
         check_output(path, inputs)
-    if out is not None and not out.lower().endswith((".csv", ".md", ".tex")):
-        raise InputError(f"Cannot write a table as {out}. End its name in .csv, .md or .tex.")
+    if out is not None:
+        check_output(out, inputs, WRITERS)
     if plot is not None:
         from marginlab.figures import check_figure_path
 
