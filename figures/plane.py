@@ -67,8 +67,25 @@ class Plane:
     def add(self, name: str, artist: Any, words: str = "", key: Any = None) -> None:
         self.drawing.add(self.prefix + name, artist, words, key)
 
+    def scatter(self, places: Array, **style: Any) -> Any:
+        return self.ax.scatter(places[..., 0], places[..., 1], **style)
+
     def dots(self, rows: Any, **style: Any) -> Any:
-        return self.ax.scatter(*self.view.points[rows].T, **dot_style(len(self.fit.data.y)) | style)
+        return self.scatter(self.view.points[rows], **dot_style(len(self.fit.data.y)) | style)
+
+    def feet(self, rows: Array, level: Array | float) -> Array:
+        """Where the perpendiculars from these rows meet f = level, in a straight view."""
+        assert self.fit.fitted is not None
+        assert self.view.step is not None
+        moves = np.outer(level - self.fit.fitted[rows], self.view.step)
+        return np.asarray(self.view.points[rows] + moves)
+
+    def classifier(self, count: bool = True) -> None:
+        """All the usual layers."""
+        self.classes()
+        self.level_sets()
+        self.witness()
+        self.support(count)
 
     def classes(self) -> None:
         for name, (sign, colour, marker) in CLASSES.items():
@@ -79,9 +96,7 @@ class Plane:
         shown = thinned(rows)
         size = 3 * dot_style(len(self.fit.data.y))["s"] + 12
         style: dict[str, Any] = {"facecolors": "none", "edgecolors": INK, "zorder": 4}
-        rings = self.ax.scatter(
-            *self.view.points[shown].T, size, linewidths=size**0.5 / 12, **style
-        )
+        rings = self.scatter(self.view.points[shown], s=size, linewidths=size**0.5 / 12, **style)
         self.add(name, rings, f"{words} ({counted(shown, rows)})" if count else words)
         if len(shown) < len(rows) and not count:
             self.drawing.note(f"At most {len(shown)} points in a panel are ringed.")
@@ -103,13 +118,24 @@ class Plane:
         far = 2 + np.abs(field[2]).max()
         slab = self.ax.contourf(*field, [-far, -1, 0, 1, far], colors=TINTS, zorder=0)
         self.add("slab", slab)
-        for name, levels, words, width, dashes in (
-            ("boundary", [0], "boundary, f = 0", 1.7, "-"),
-            ("margins", [-1, 1], "margins, f = ±1", 0.9, DASHES[1]),
-        ):
-            style = {"colors": INK, "linewidths": width, "linestyles": [dashes], "zorder": 2.5}
-            key = Line2D([], [], color=INK, linewidth=width, linestyle=dashes)
-            self.add(name, self.ax.contour(*field, levels, **style), words, key)
+        self.contour("boundary", field, [0], "boundary, f = 0")
+        self.contour("margins", field, [-1, 1], "margins, f = ±1", width=0.9, dashes=DASHES[1])
+
+    def contour(
+        self,
+        name: str,
+        field: tuple[Array, Array, Array],
+        levels: list[int],
+        words: str = "",
+        colour: str = INK,
+        width: float = 1.7,
+        dashes: Any = "-",
+        zorder: float = 2.5,
+    ) -> Any:
+        style = {"colors": colour, "linewidths": width, "linestyles": [dashes], "zorder": zorder}
+        lines = self.ax.contour(*field, levels, **style)
+        self.add(name, lines, words, Line2D([], [], color=colour, lw=width, linestyle=dashes))
+        return lines
 
     def witness(self) -> None:
         """The rows whose weighted means coincide, and that common point."""
@@ -122,7 +148,7 @@ class Plane:
             return
         place = np.average(self.view.points, axis=0, weights=witness.weights)
         style: dict[str, Any] = {"color": RED, "edgecolors": "white", "linewidths": 0.6}
-        star = self.ax.scatter(*place, 260, marker="*", zorder=6, **style)
+        star = self.scatter(place, s=260, marker="*", zorder=6, **style)
         self.add("witness", star, "a point in both convex hulls")
 
     def curve(self, view: View | None = None) -> tuple[Array, Array]:
@@ -149,6 +175,11 @@ def class_name(fit: Fit, sign: int) -> str:
     return f"{shortened(name, 28)} ({'+' * (sign > 0)}{number(sign)})"
 
 
+def prefixes(count: int) -> list[str]:
+    """What sets apart the artists' names in each of so many like panels."""
+    return [f"{index + 1}: " for index in range(count)] if count > 1 else [""]
+
+
 def summary(fit: Fit) -> str:
     """The form, its parameters and its kernel; and the verdict, if that is the news."""
     kernel = kernel_name(fit) if fit.setting.kernel.name != "linear" else ""
@@ -165,12 +196,10 @@ def boundary(fit: Fit, ax: Axes | None = None, *, limits: Limits | None = None) 
     drawing = Drawing(ax)
     plane = Plane(drawing, drawing.axes[0], fit, limits=limits)
     if fit.model.classifies:
-        plane.classes()
-        plane.level_sets()
-        plane.witness()
+        plane.classifier()
     else:
         plane.add("points", plane.dots(slice(None), color=GREY), "data")
         plane.regression()
-    plane.support()
+        plane.support()
     label(plane.ax, summary(fit))
     return drawing.finish()
