@@ -62,7 +62,9 @@ def test_the_budget_falls_as_the_penalty_rises():
     assert svm(C=C / 100).budget > fit.budget
 
 
-@pytest.mark.parametrize(("factor", "lambda_times_C"), [(1 / 2, 1), (1, 1 / 2)], ids=["ESL", "ISLR"])
+@pytest.mark.parametrize(
+    ("factor", "lambda_times_C"), [(1 / 2, 1), (1, 1 / 2)], ids=["ESL", "ISLR"]
+)
 def test_the_books_lambdas(factor, lambda_times_C):
     beta, intercept = cp.Variable(p), cp.Variable()
     loss = cp.sum(cp.pos(1 - cp.multiply(y, X @ beta + intercept)))
@@ -205,7 +207,10 @@ def test_libsvms_parameters():
 @pytest.mark.parametrize(("first", "other", "positive"), [(1, 2, 1), (2, 1, 2), (-1, 1, 1)])
 def test_libsvms_signs(first, other, positive):
     labels = np.where(y == y[0], first, other)
-    fit, (model, f) = ml.solve("dual", X, labels, C=C, positive=positive), libsvm(f"-t 0 -c {C}", labels)
+    fit, (model, f) = (
+        ml.solve("dual", X, labels, C=C, positive=positive),
+        libsvm(f"-t 0 -c {C}", labels),
+    )
     rows = np.array(model.get_sv_indices()) - 1
     assert fit.fitted == near(f)
     assert -fit.intercept == near(model.rho[0])

@@ -70,9 +70,14 @@ def test_forms_and_kernels_get_only_what_they_take():
     assert result.holds
     assert rows(result, "form", "C", "nu", "kernel", "gamma") == [
         (*parameters, *kernel)
-        for parameters in [("min-norm", None, None), ("dual", 1, None), ("dual", 2, None), ("nu", None, 0.4)]
+        for parameters in [
+            ("min-norm", None, None),
+            ("dual", 1, None),
+            ("dual", 2, None),
+            ("nu", None, 0.4),
+        ]
         for kernel in [("linear", None), ("rbf", 3)]
-    ]  # fmt: skip
+    ]
 
 
 def test_the_parameters_or_the_target_pick_the_forms():
@@ -221,8 +226,12 @@ def test_format_1_is_still_read(solved):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"x,y\n1,2\n", "not a sweep's"), (b"\xff\xfe1", "not a sweep's"), (b'{"marginlab": "sweep", "format": 2}', "format 2")],
-)  # fmt: skip
+    [
+        (b"x,y\n1,2\n", "not a sweep's"),
+        (b"\xff\xfe1", "not a sweep's"),
+        (b'{"marginlab": "sweep", "format": 2}', "format 2"),
+    ],
+)
 def test_another_file_is_left_alone(content, cause):
     Path("other").write_bytes(content)
     with pytest.raises(ml.InputError, match=cause):
@@ -255,8 +264,15 @@ def test_the_command_writes_and_resumes():
 
 @pytest.mark.parametrize(
     "text",
-    ["--out mine.csv", "--checkpoint mine.csv", "--out a.xyz", "--plot a.xyz", "--C 1,x", "--out a.csv --checkpoint a.csv"],
-)  # fmt: skip
+    [
+        "--out mine.csv",
+        "--checkpoint mine.csv",
+        "--out a.xyz",
+        "--plot a.xyz",
+        "--C 1,x",
+        "--out a.csv --checkpoint a.csv",
+    ],
+)
 def test_the_command_refuses_before_any_work(text, solved):
     Path("mine.csv").write_text("x,y\n0,a\n1,b\n")
     assert command(f"mine.csv {text}").exit_code == 2
@@ -277,9 +293,12 @@ def test_the_same_call_runs_on_dask_and_in_processes(solved):
 
     call = {"forms": "dual,min-norm", "solver": "CLARABEL,PIQP", "C": [0.1, 1, 10], "folds": 2}
     cluster = LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None,
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-    )  # fmt: skip
+    )
     with cluster, Client(cluster) as client, joblib.parallel_config(backend="dask"):
         remote = ml.sweep(X, y, checkpoint="cells", **call)
         done = client.run(lambda dask_worker: dask_worker.state.executed_count)

@@ -51,7 +51,10 @@ def _list_option(name: str, text: str) -> Callable[[Command], Command]:
 @group(*(_list_option(name, text) for name, text in AXES.items()))
 @click.option("--scale", type=click.Choice(["mad"]), help="Count --delta in robust scales.")
 @click.option(
-    "--class-weight", callback=_class_weight, metavar="WEIGHTS", help="'balanced', or LABEL=WEIGHT,…"
+    "--class-weight",
+    callback=_class_weight,
+    metavar="WEIGHTS",
+    help="'balanced', or LABEL=WEIGHT,…",
 )
 @click.option(
     "--standardise", "--standardize", is_flag=True, default=None, help="Standardise the features."
