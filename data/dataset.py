@@ -196,7 +196,7 @@ def _weights(values: Any, n: int) -> Array:
 
 def _floats(values: Any, name: str) -> Array:
     try:
-        if np.iscomplexobj(values):
+        if np.asarray(values).dtype.kind == "c":
             raise TypeError("it holds complex numbers")
         array = np.array(values, dtype=float, order="C")
     except (TypeError, ValueError) as error:

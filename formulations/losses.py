@@ -55,6 +55,12 @@ class Box:
         u = np.where(self.has_lower & (u < self.lower), self.lower, u)
         return np.where(self.has_upper & (u > self.upper), self.upper, u)
 
+    def snap(self, u: Array) -> Array:
+        """u, with whatever is within rounding of a bound put on it."""
+        for bound in (self.lower, self.upper):
+            u = np.where(np.abs(u - bound) <= 1e-13 * np.abs(bound), bound, u)
+        return u
+
     @cached_property
     def _ends(self) -> tuple[Array, Array]:
         if self.bounded:

@@ -23,7 +23,7 @@ def decompose(problem: Problem, level: float, near: Solution | None) -> Solution
     assert isinstance(space, Gram)
     n = len(space)
     u = np.zeros(n) if near is None else near.u * min(level / near.level, 1)
-    u = np.where(np.abs(u - box.upper) <= 1e-13 * box.upper, box.upper, box.clip(u))
+    u = box.snap(box.clip(u))
     values = space.apply(u) / ridge
     rows, best, stuck = np.zeros(0, dtype=int), np.inf, 0
     for _ in range(200 + n // 20):

@@ -6,10 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..data.dataset import Array
 from ..data.space import Features, Gram
 from ..formulations.losses import Box
 from ..formulations.model import Problem, Solution
 from .basis import guess_states
+from .duplicates import without_repeats
 from .interior_point import interior_point
 from .levels import find_level
 from .newton import newton
@@ -23,14 +25,17 @@ SMALL_KERNEL = 400  # rows; beyond this, decomposition beats factoring the whole
 
 def native(problem: Problem) -> Solution:
     """An approximate optimum, at about the right level if the model has to find its own."""
-    if not problem.model.level_is_unknown:
-        return at_level(problem, problem.model.level)
+    return without_repeats(problem, _solve, _at_root if problem.model.level_is_unknown else refined)
 
-    def solve(small: Problem, near: Solution) -> Solution:
-        return _at_root(small, _search(small, near.level))
 
-    pilot = _search(problem, typical_level(problem) * (1e3 if problem.model.forbids_slack else 1))
-    return _screened(problem, pilot, solve) if _is_tall(problem) else pilot
+def _solve(problem: Problem) -> Solution:
+    model = problem.model
+    if not model.level_is_unknown:
+        return at_level(problem, model.level)
+    pilot = _search(problem, typical_level(problem) * (1e3 if model.forbids_slack else 1))
+    if not _is_tall(problem):
+        return pilot
+    return _screened(problem, pilot, lambda small, near: _at_root(small, _search(small, near.level)))
 
 
 def at_level(problem: Problem, level: float, near: Solution | None = None) -> Solution:
@@ -56,6 +61,8 @@ def at_level(problem: Problem, level: float, near: Solution | None = None) -> So
 
 def refined(problem: Problem, guess: Solution) -> Solution:
     """The guess, polished at its own level if floating point allows."""
+    if not isinstance(problem.loss(guess.level), Box):
+        return guess
     with suppress(Stalled):
         optimum = polish(problem, guess.level, guess_states(problem, guess), guess.u)
         return optimum.solution(0, guess.level)
@@ -132,8 +139,8 @@ def _at_root(problem: Problem, guess: Solution) -> Solution:
     return guess
 
 
-def _inside(problem: Problem, solution: Solution) -> object:
-    return problem.y * solution.fitted < 1 - 1e-6
+def _inside(problem: Problem, solution: Solution) -> Array:
+    return np.asarray(problem.y * solution.fitted < 1 - 1e-6)
 
 
 def _is_at_end(problem: Problem, solution: Solution) -> bool:

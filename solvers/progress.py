@@ -1,5 +1,6 @@
 """Show what is going on, on a terminal, once work has lasted two seconds."""
 
+import multiprocessing
 import sys
 import threading
 import time
@@ -21,7 +22,8 @@ def report(kind: str, count: int = 1) -> None:
 @contextmanager
 def working(title: str) -> Iterator[None]:
     """Show a line of progress while the block runs. Only the outermost block does."""
-    if not (sys.stderr and sys.stderr.isatty() and _showing.acquire(blocking=False)):
+    watched = sys.stderr and sys.stderr.isatty() and not multiprocessing.parent_process()
+    if not (watched and _showing.acquire(blocking=False)):
         yield
         return
     _steps.clear()

@@ -91,9 +91,7 @@ def _lift(problem: Problem, shares: csr_array, alone: Array, small: Solution) ->
     def spread(values: Array) -> Array:
         return np.asarray((shares.T @ values.reshape(terms, -1).T).T.ravel())
 
-    u = spread(small.u)
-    for bound in (box.lower, box.upper):
-        u = np.where(np.abs(u - bound) <= 1e-13 * np.abs(bound), bound, u)
+    u = box.snap(spread(small.u))
     coef = small.coef if isinstance(problem.rows, Features) else spread(small.coef)
     by_row = coef if isinstance(problem.rows, Features) else problem.per_row(coef)
     fitted = np.tile(problem.rows.apply(by_row) + small.intercept, (terms, 1))
