@@ -1,0 +1,145 @@
+"""Compare what someone derived by hand with what SymPy derived."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import sympy as sp
+
+from ...data.errors import InputError
+from . import algebra as al
+from .algebra import ROW, Expr
+from .duality import Duality
+from .narrative import dual_objective, stationary_equations
+from .parsing import parse
+from .printing import formula
+from .program import LETTERS, Constraint
+
+HEADING = re.compile(r"\s*\$*\s*(?:L_?\{?(?P<side>[DdPp])\}?|[LgW](?=\())\s*(?:\([^()]*\))?\s*=")
+RELATIONS = {
+    "==": "=", "=": "=", "<=": "≤", "≤": "≤", r"\leq": "≤", r"\le": "≤",
+    ">=": "≥", "≥": "≥", r"\geq": "≥", r"\ge": "≥",
+}  # fmt: skip
+# The = of a sum's lower limit, as in _{i=1}, is no relation.
+RELATION = re.compile(r"(==|[<>]=|[≤≥]|\\[lg]eq?(?![a-z])|=(?!\s*1\s*\}))")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The answer to a claim. It is true if the claim is right."""
+
+    claimed: str  # as it was read
+    derived: str
+    extra: str = ""  # the terms that only the claim has; an equation's are moved to the left
+    missing: str = ""  # the terms that the derivation has in their place
+
+    @property
+    def identical(self) -> bool:
+        return not (self.extra or self.missing)
+
+    def __bool__(self) -> bool:
+        return self.identical
+
+    def __str__(self) -> str:
+        if self.identical:
+            return "identical"
+        rows = {
+            "claimed": self.claimed,
+            "derived": self.derived,
+            "the claim has": self.extra,
+            "in place of" if self.extra else "the claim lacks": self.missing,
+        }
+        return "\n".join(["differs", *(f"  {lead:<17}{row}" for lead, row in rows.items() if row)])
+
+    __repr__ = __str__
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"identical": self.identical, **asdict(self)}
+
+
+def compare(claim: str, duality: Duality, names: Mapping[str, str]) -> Comparison:
+    """Judge a claimed L_D, L_P, stationarity condition or constraint of the dual."""
+    if not isinstance(claim, str):
+        raise InputError(f'A claim is text, such as "beta = sum(alpha*y*x)", not {claim!r}.')
+    heading, symbols = HEADING.match(claim), _symbols(duality, names)
+    pieces = RELATION.split(claim[heading.end() :] if heading else claim)
+    sides = [parse(each, symbols, duality.primal.classifies) for each in pieces[::2]]
+    if len(sides) > 1 and not heading:
+        links = zip(sides, pieces[1::2], sides[1:], strict=False)
+        answers = [_relation(Constraint(a, RELATIONS[sign], b), duality) for a, sign, b in links]
+    elif heading and heading["side"] in ("P", "p"):
+        truth = duality.lagrangian
+        answers = [_difference(formula(each), each, formula(truth), truth) for each in sides]
+    else:
+        truth, shown = duality.dual.objective, dual_objective(duality)
+        answers = [_difference(formula(s), duality.in_dual_terms(s), shown, truth) for s in sides]
+    return next((answer for answer in answers if not answer), answers[-1])
+
+
+def _symbols(duality: Duality, names: Mapping[str, str]) -> dict[str, Expr]:
+    """What each name that a claim may use stands for."""
+    found = {al.constant("n"), *duality.primal.symbols, *duality.dual.variables}
+    symbols = {
+        al.letter(each): al.at(each, *("i" if al.is_row(i) else "k" for i in al.indices(each)))
+        for each in found
+        if al.letter(each) not in ("x", "y")
+    }
+    if "α" not in symbols and "a" in symbols and duality.primal.classifies:
+        symbols["α"] = symbols["a"]
+    spelt = {"N": "n", "b": "β₀", **LETTERS, **names}
+    return {name: symbols[letter] for name, letter in spelt.items() if letter in symbols} | symbols
+
+
+def _difference(claimed: str, claim: Expr, derived: str, truth: Expr) -> Comparison:
+    extra = sp.Add(*set(al.terms(claim)) - set(al.terms(truth)))
+    missing = sp.Add(*set(al.terms(truth)) - set(al.terms(claim)))
+    return Comparison(claimed, derived, *(formula(e) if e else "" for e in (extra, missing)))
+
+
+def _relation(claim: Constraint, duality: Duality) -> Comparison:
+    """The claim against the nearest of the conditions, each at its nearest multiple."""
+    rows = [index for index in al.free(claim.room) if al.is_row(index)]
+    room = al.normal(al.rename(claim.room, {rows[0]: ROW})) if len(rows) == 1 else claim.room
+    is_equation, ranked = claim.relation == "=", []
+    for truth in _conditions(duality, is_equation):
+        for scale in _scales(room, truth.room, is_equation):
+            scaled = al.normal(scale * truth.room)
+            distance = len(set(al.terms(room)) ^ set(al.terms(scaled)))
+            strangers = len(al.unknowns(room) ^ al.unknowns(scaled))
+            # Among equals, trust the claim's left side: α = C + μ has the wrong μ, not α and C.
+            on_left = len(set(al.terms(claim.left)) & set(al.terms(scaled)))
+            rank = (distance > 0, strangers, len(al.terms(room - scaled)), distance, -on_left)
+            ranked.append((rank, truth, scaled))
+    if not ranked:
+        kind = "equations" if is_equation else "inequalities"
+        raise InputError(f"This derivation has no {kind} to compare {claim.text} with.")
+    _, truth, scaled = min(ranked, key=lambda each: each[0])
+    sign = -1 if claim.relation == "≤" else 1  # as the terms stand when moved to the left
+    return _difference(claim.text, sign * room, truth.text, sign * scaled)
+
+
+def _conditions(duality: Duality, equations: bool) -> Iterator[Constraint]:
+    yield from (each for each in duality.dual.constraints if (each.relation == "=") == equations)
+    if not equations:
+        signed = (each.multiplier for each in duality.primal.constraints if each.relation != "=")
+        yield from (Constraint(each, "≥", al.ZERO) for each in signed)
+        return
+    yield from stationary_equations(duality).values()
+    values = {**duality.reduced.differences, **duality.reduced.gone}
+    values |= {variable: duality.in_dual_terms(variable) for variable in duality.solved}
+    if found := duality.coefficients():
+        values[found[0]] = found[2]
+    yield from (Constraint(symbol, "=", value) for symbol, value in values.items())
+
+
+def _scales(claim: Expr, truth: Expr, any_sign: bool) -> list[Expr]:
+    """The constant factors that make some term of the truth equal to one of the claim."""
+    ratios = [mine / theirs for mine in al.terms(claim) for theirs in al.terms(truth)]
+    return [al.ONE, *[-al.ONE] * any_sign] + [
+        ratio
+        for ratio in ratios
+        if (ratio.is_positive or (any_sign and ratio.is_negative))
+        and set(al.free(ratio)) <= set(al.free(truth))
+        and not al.bound(ratio, rows=True)
+    ]

@@ -1,0 +1,205 @@
+"""Tell a derivation in the textbook's order. The prose is fixed; every formula is computed."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import sympy as sp
+
+from . import algebra as al
+from .algebra import FEATURE, ROW, Expr
+from .document import Line, Step, quoted
+from .duality import Duality, isolated
+from .huber import huber_step
+from .printing import bracketed, formula, joined, sigma, weighted
+from .program import LETTERS, Constraint, Program, arranged, square
+from .rewriting import OPTIMUM, Rewrite
+
+
+def tell(
+    original: Program, names: Mapping[str, str], rewrites: Sequence[Rewrite], duality: Duality
+) -> tuple[Step, ...]:
+    steps = [
+        _problem(original, names),
+        *(Step(r.title, r.reason, (*r.working, *statement(r.program))) for r in rewrites),
+        _lagrangian(duality),
+        _stationarity(duality),
+        _substitution(duality),
+        _dual(duality, original_optimum(rewrites)),
+        _conditions(duality),
+        _fitted_function(duality),
+        huber_step(duality),
+    ]
+    return tuple(step for step in steps if step and step.lines)
+
+
+def original_optimum(rewrites: Sequence[Rewrite]) -> Expr:
+    """The form's own optimum, in terms of that of the last rewrite and of its dual."""
+    value = OPTIMUM
+    for rewrite in rewrites:
+        value = value.subs(OPTIMUM, rewrite.earlier_optimum)
+    return value
+
+
+def statement(program: Program, objective: str = "") -> tuple[Line, ...]:
+    sense = "minimise" if program.sense == 1 else "maximise"
+    return (
+        Line(sense, objective or formula(program.objective)),
+        *_headed("subject to", chained(program.constraints)),
+    )
+
+
+def chained(constraints: Sequence[Constraint]) -> list[str]:
+    """The constraints, with a lower and an upper bound on the same thing as one."""
+    texts = {each: each.text for each in constraints}
+    for low in constraints:
+        for high in list(texts):
+            if (low.relation, high.relation, low.left) == ("≥", "≤", high.left) and low in texts:
+                del texts[low]
+                texts[high] = f"{formula(low.right)} ≤ {texts[high]}"
+                break
+    return list(texts.values())
+
+
+def stationary_equations(duality: Duality) -> dict[Expr, Constraint]:
+    """For each variable, the equation that a zero derivative gives."""
+    spare = {each.multiplier for each in duality.primal.constraints if each.is_sign}
+    equations = {}
+    for variable, slope in duality.gradients.items():
+        equations[variable] = arranged(slope, "=") if slope else Constraint(slope, "=", slope)
+        is_balance = all(map(al.unknowns, al.terms(slope)))
+        if variable in duality.solved:
+            equations[variable] = Constraint(variable, "=", duality.solved[variable])
+        elif is_balance or slope.free_symbols & spare:  # as in α = C − μ, but a + b = δ
+            values = ((each, isolated(slope, each)) for each in duality.primal.multipliers)
+            solved = (Constraint(each, "=", value) for each, value in values if value is not None)
+            equations[variable] = next(solved, equations[variable])
+    return equations
+
+
+def dual_objective(duality: Duality) -> str:
+    """L_D, in which a row's square of many terms stays a square."""
+    shown = duality.dual.objective
+    for weight, root, axis in duality.squares():
+        if axis == (ROW,) and root.is_Add:
+            unexpanded = square(root, axis)[0]
+            shown += al.total(al.normal(weight * (unexpanded - al.times(root, root))), ROW)
+    return formula(shown)
+
+
+def _headed(lead: str, formulas: Iterable[str]) -> list[Line]:
+    return [Line("" if place else lead, each) for place, each in enumerate(formulas)]
+
+
+def _listed(symbols: Iterable[Expr]) -> str:
+    *others, last = [f"${formula(each)}$" for each in symbols] or ["nothing"]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _problem(program: Program, names: Mapping[str, str]) -> Step:
+    prose = f"The unknowns are {_listed(program.variables)}, and $i$ runs over the $n$ rows."
+    if program.classifies:
+        prose += " Each label $yᵢ$ is $±1$."
+    if "W" in program.letters:
+        prose += " $W$ is the sum of the weights."
+    if any(atom.kind == "huber" for atom in program.atoms):
+        prose += " $H$ is Huber's loss, with its threshold second."
+    for name, letter in names.items():
+        if letter not in (name, LETTERS.get(name)):
+            prose += f" ${letter}$ is the variable {quoted(name)}."
+    return Step("The problem", prose, statement(program))
+
+
+def _lagrangian(duality: Duality) -> Step:
+    primal, pieces = duality.primal, []
+    for each in primal.constraints:
+        minus = (each.relation == "=") != (primal.sense == 1)
+        product = weighted(each.multiplier, each.room_text)
+        pieces.append("−" * minus + sigma(al.indices(each.multiplier)) + product)
+    signed = [each.multiplier for each in primal.constraints if each.relation != "="]
+    prose = "Each constraint joins the objective with a multiplier."
+    if signed:
+        prose += f" Those of inequalities are not negative: {_listed(signed)}."
+    line = Line("", "L_P = " + joined([formula(primal.objective), *pieces]))
+    return Step("The Lagrangian", prose, (line,))
+
+
+def _stationarity(duality: Duality) -> Step:
+    lines = []
+    for variable, equation in stationary_equations(duality).items():
+        slope = formula(duality.gradients[variable], ROW in al.indices(variable))
+        lines.append(Line("", f"∂L_P/∂{formula(variable)} = {slope}  ⇒  {equation.text}"))
+    return Step("Stationarity", "Set each derivative to zero.", tuple(lines))
+
+
+def _substitution(duality: Duality) -> Step:
+    linear = {v: s for v, s in duality.gradients.items() if v not in duality.solved and s}
+    rest = duality.lagrangian - sum(al.inner(variable, slope) for variable, slope in linear.items())
+    vanishing = [
+        sigma(al.indices(variable)) + weighted(variable, bracketed(formula(slope)))
+        for variable, slope in linear.items()
+    ]
+    prose = []
+    if linear:
+        prose.append(f"Gather the terms in {_listed(linear)}: stationarity makes them vanish.")
+    if duality.solved:
+        prose.append(f"Put in what it gives for {_listed(duality.solved)}.")
+    gathered = Line("", "L_P = " + joined([formula(rest)] * bool(rest) + vanishing))
+    unreduced = duality.substituted != duality.dual.objective
+    result = formula(duality.substituted) if unreduced else dual_objective(duality)
+    return Step("Substitution", " ".join(prose), (gathered, Line("", f"L_D = {result}")))
+
+
+def _dual(duality: Duality, optimum: Expr) -> Step:
+    reduced, prose = duality.reduced, []
+    for name, value in reduced.differences.items():
+        prose.append(f"Write ${formula(name)} = {formula(value)}$.")
+    if reduced.gone:
+        signed = {each.multiplier for each in duality.primal.constraints if each.relation != "="}
+        values = [
+            f"${formula(each)} = {formula(value)}{' ≥ 0' * (each in signed)}$"
+            for each, value in reduced.gone.items()
+        ]
+        prose.append(f"Stationarity leaves {' and '.join(values)}.")
+    prose.append("The multipliers' signs and the unused equations are the constraints.")
+    if optimum == OPTIMUM:
+        prose.append("The optimum is that of the problem above.")
+    else:
+        root = al.entry("√(2L_D)")
+        value = optimum.subs(OPTIMUM, sp.Dummy(positive=True) ** 2 / 2)
+        value = value.xreplace(dict.fromkeys(value.atoms(sp.Dummy), root))
+        prose.append(f"The optimum of the first problem is ${formula(value)}$.")
+    return Step("The dual", " ".join(prose), statement(duality.dual, dual_objective(duality)))
+
+
+def _conditions(duality: Duality) -> Step:
+    constraints = duality.primal.constraints
+    inequalities = [each for each in constraints if each.relation != "="]
+    groups = {
+        "stationarity": [each.text for each in stationary_equations(duality).values()],
+        "primal feasibility": chained(constraints),
+        "dual feasibility": [f"{formula(each.multiplier)} ≥ 0" for each in inequalities],
+        "complementarity": [f"{weighted(c.multiplier, c.room_text)} = 0" for c in inequalities],
+    }
+    return Step(
+        "The KKT conditions",
+        "The problem is convex and its constraints are affine, so a point is optimal exactly when "
+        "these hold for some multipliers.",
+        tuple(line for lead, texts in groups.items() for line in _headed(lead, texts)),
+    )
+
+
+def _fitted_function(duality: Duality) -> Step | None:
+    found = duality.coefficients()
+    if not found:
+        return None
+    beta, intercept, expansion = found
+    point = al.entry("x", FEATURE)
+    direct, expanded = (al.inner(point, each) + intercept for each in (beta, expansion))
+    return Step(
+        "The fitted function",
+        f"With ${formula(beta)} = {formula(expansion)}$, the data enter only through inner "
+        "products, so a kernel $K$ can take their place.",
+        (
+            Line("linear", f"f(x) = {formula(direct)} = {formula(expanded)}"),
+            Line("with a kernel", f"f(x) = {formula(expanded, kernel=True)}"),
+        ),
+    )

@@ -1,0 +1,206 @@
+"""State in symbols the CVXPY problem that a form builds."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import cvxpy as cp
+
+from ...data.dataset import Array
+from ...data.errors import InputError, listing
+from . import algebra as al
+from .algebra import FEATURE, ROW, SECOND, Expr, Indices
+from .printing import formula
+from .probes import Probe, Probes
+from .program import LETTERS, RESERVED, Atom, Constraint, Program, fresh, square
+from .tracing import Affine, Trace
+
+Build = Callable[[Probe], cp.Problem]
+
+
+def translate(
+    build: Build, probes: Probes, multipliers: Mapping[str, str]
+) -> tuple[Program, dict[str, str]]:
+    """The problem in symbols, and the letter that each named variable got."""
+    traces = []
+    for probe in probes.each:
+        problem = build(probe)
+        if not problem.is_dcp():
+            raise InputError(
+                "The form is not convex by CVXPY's rules (DCP), so its dual need not reach its "
+                "optimum. `marginlab verify` shows the expression at fault."
+            )
+        traces.append(Trace(*probe.X.shape).read(problem))
+    if any(trace.outline() != traces[0].outline() for trace in traces):
+        raise InputError(
+            "The form's variables or terms change with the data or the parameter. "
+            "Write it on whole vectors, sized by X, without loops or branches."
+        )
+    reader = _Reader(traces, probes)
+    return reader.program(multipliers), reader.names
+
+
+class _Reader:
+    """Walks the traces of one form side by side."""
+
+    def __init__(self, traces: list[Trace], probes: Probes) -> None:
+        self.traces, self.first, self.probes = traces, traces[0], probes
+        self.taken = {LETTERS.get(name, name) for name in probes.parameters}
+        self.names: dict[str, str] = {}
+        self.atoms: dict[Expr, Atom] = {}
+        self.variables = self._variables()
+        self.values = list(self.variables)  # what each unknown of the trace stands for
+
+    def program(self, multipliers: Mapping[str, str]) -> Program:
+        for unknown in list(zip(*(t.unknowns for t in self.traces), strict=True))[
+            len(self.values) :
+        ]:
+            kind, size, _ = unknown[0]
+            arguments = list(zip(*(each.arguments for each in unknown), strict=True))
+            self.values.append(self._atom(kind, self.first.axis(size), arguments))
+        objective = self._affine([trace.objective for trace in self.traces], "the objective")
+        constraints, axes, wishes = [], [], []
+        for place, each in enumerate(zip(*(t.relations for t in self.traces), strict=True), 1):
+            labels, kinds, lefts, rights = zip(*each, strict=True)
+            where = f"the constraint {labels[0]!r}" if labels[0] else f"constraint {place}"
+            left, right = self._affine(lefts, where), self._affine(rights, where)
+            constraints.append(_oriented(left, "=" if kinds[0] else "≤", right))
+            axes.append(self._axis(lefts) or self._axis(rights))
+            wishes.append(self._own_letter(multipliers.get(labels[0], labels[0])))
+        for place, (constraint, axis) in enumerate(zip(constraints, axes, strict=True)):
+            letter = wishes[place] or self._take(self._usual_multiplier(constraint, axis))
+            constraints[place] = replace(constraint, multiplier=al.entry(letter, *axis))
+        variables = sorted(self.variables, key=_variable_order)
+        atoms = tuple(self.atoms.values())
+        return Program(self.first.sense, objective, tuple(constraints), tuple(variables), atoms)
+
+    def _take(self, wishes: Sequence[str]) -> str:
+        letter = fresh(wishes, self.taken)
+        self.taken.add(letter)
+        return letter
+
+    def _own_letter(self, name: str) -> str:
+        """The letter that this name stands for, if it has one and that is free."""
+        letter = LETTERS.get(name, name if len(name) == 1 and name.isascii() else "")
+        usable = letter[:1].isalpha() and letter not in RESERVED | self.taken
+        return self._take([letter]) if usable else ""
+
+    def _variables(self) -> list[Expr]:
+        found = [each for each in self.first.unknowns if not each.arguments]
+        own = [self._own_letter(each.name) for each in found]
+        axes = [self.first.axis(each.size) for each in found]
+        self.is_primal = (FEATURE,) in axes
+        for_rows = "ξzv" if self.is_primal else "α" if self.probes.labels else "u"
+        usual = {(): ["β₀"], (FEATURE,): ["β"], (ROW,): list(for_rows)}
+        letters = [
+            letter or self._take(usual[axis]) for letter, axis in zip(own, axes, strict=True)
+        ]
+        self.names = {each.name: new for each, new in zip(found, letters, strict=True) if each.name}
+        return [al.entry(letter, *axis) for letter, axis in zip(letters, axes, strict=True)]
+
+    def _usual_multiplier(self, constraint: Constraint, axis: Indices) -> Sequence[str]:
+        """The letters of the textbook. A dual's multipliers are the primal's variables."""
+        if constraint.relation == "=":
+            if self.is_primal:
+                return "u" if axis else "t"
+            return {(): ["β₀", "t"], (FEATURE,): ["β"], (ROW,): ["u"]}[axis]
+        if constraint.is_sign:
+            return "μ" if self.is_primal else "s"
+        if not axis:
+            return "λκ"
+        return "ab" if not self.probes.labels else "α" if self.is_primal else "ξ"
+
+    def _axis(self, parts: Sequence[Affine]) -> Indices:
+        return self.first.axis(parts[0].offset.size)
+
+    def _constant(self, arrays: Sequence[Array], axes: Indices, what: str) -> Expr:
+        found = self.probes.recognise(arrays, axes)
+        if found is None:
+            shape = " × ".join("n" if al.is_row(index) else "p" for index in axes)
+            sample = listing((f"{value:.4g}" for value in arrays[0].ravel()), 3)
+            raise InputError(
+                f"derive does not recognise {what} ({f'size {shape}' if axes else 'a scalar'}; "
+                f"{sample} on trial data). It knows products of X, y and powers of the weights, "
+                "the parameters, n and p. Do any other preparation of the data outside the form."
+            )
+        return found
+
+    def _affine(self, parts: Sequence[Affine], where: str) -> Expr:
+        axis = self._axis(parts)
+        expr = self._constant([each.offset for each in parts], axis, f"the constant in {where}")
+        for place in parts[0].slopes:
+            unknown, value = self.first.unknowns[place], self.values[place]
+            own = self.first.axis(unknown.size)
+            over = tuple(SECOND[index] if index in axis else index for index in own)
+            what = f"the coefficient of {unknown.name or formula(value)} in {where}"
+            slope = self._constant([each.slopes[place] for each in parts], axis + over, what)
+            value = al.rename(value, dict(zip(own, over, strict=True)))
+            expr += al.total(al.times(slope, value), *over)
+        return expr
+
+    def _atom(self, kind: str, axis: Indices, traced: list[tuple[Affine, ...]]) -> Expr:
+        where, inside = f"the atom {kind}", self._axis(traced[0])
+        if kind == "quad_form":
+            axes = (*inside, *(SECOND[index] for index in inside))
+            matrix = self._constant([each.offset for each in traced[1]], axes, "quad_form's matrix")
+            vector = self._affine(traced[0], where)
+            return sum((self._quadratic(term, vector, axes) for term in al.terms(matrix)), al.ZERO)
+        arguments = tuple(self._affine(each, where) for each in traced)
+        first, texts = arguments[0], [formula(each) for each in arguments]
+        if kind == "square":
+            return self._square(first, axis)
+        if kind == "sum_squares":
+            return al.normal(al.total(self._square(first, inside), *inside) / arguments[1])
+        if kind in ("abs", "norm1"):
+            each = self._stand_in(f"|{texts[0]}|", inside, "abs", arguments)
+            return al.total(each, *inside) if kind == "norm1" else each
+        if kind == "huber":  # CVXPY's is twice Huber's
+            return 2 * self._stand_in(f"H({', '.join(texts)})", axis, kind, arguments)
+        if kind == "norm":
+            return self._stand_in(f"‖{texts[0]}‖", axis, kind, arguments)
+        if kind == "norm_inf":
+            return self._stand_in(f"max|{texts[0]}|", axis, "abs", arguments)
+        if kind == "max" and len(texts) == 2 and "0" in texts:
+            arguments = tuple(sorted(arguments, key=lambda each: each == 0))
+            return self._stand_in(f"[{formula(arguments[0])}]₊", axis, kind, arguments)
+        over = "ᵢ" if inside == (ROW,) and not axis else ""
+        return self._stand_in(f"{kind}{over}({', '.join(texts)})", axis, kind, arguments)
+
+    def _stand_in(self, text: str, axis: Indices, kind: str, arguments: tuple[Expr, ...]) -> Expr:
+        symbol = al.entry(text, *axis)
+        self.atoms[symbol] = Atom(symbol, kind, arguments)
+        return symbol
+
+    def _square(self, argument: Expr, axis: Indices) -> Expr:
+        value, atoms = square(argument, axis)
+        self.atoms |= {atom.symbol: atom for atom in atoms}
+        return value
+
+    def _quadratic(self, term: Expr, vector: Expr, axes: Indices) -> Expr:
+        """vᵀPv as a sum of squares, for one term of P: a diagonal, or the product GGᵀ."""
+        if not axes or "I" in al.letters(term):
+            return al.inner(al.total(term, *axes[1:]) * self._square(vector, axes[:1]), al.ONE)
+        scale = al.number(term) * al.part(term, (s for s in term.free_symbols if not al.indices(s)))
+        half = al.part(term, (s for s in term.free_symbols if axes[0] in al.indices(s)))
+        half = al.rename(half, dict.fromkeys(al.bound(half, rows=False), FEATURE))
+        over = tuple(index for index in al.free(half) if index != axes[0])
+        if al.total(scale * half * al.rename(half, {axes[0]: axes[1]}), *over) != term:
+            raise InputError("derive cannot factor quad_form's matrix. Write it as sum_squares.")
+        root = al.total(al.times(half, vector), axes[0])
+        return al.normal(scale * al.total(self._square(root, over), *over))
+
+
+def _oriented(left: Expr, relation: str, right: Expr) -> Constraint:
+    """CVXPY keeps a ≥ b as b ≤ a. Put the side that matters most on the left again."""
+
+    def weight(side: Expr) -> tuple[bool, ...]:
+        return "x" in al.letters(side), bool(al.unknowns(side)), bool(al.all_indices(side))
+
+    if relation == "≤" and weight(right) > weight(left):
+        return Constraint(right, "≥", left)
+    return Constraint(left, relation, right)
+
+
+def _variable_order(variable: Expr) -> tuple[bool, ...]:
+    """β, then β₀ and the other scalars, then the rows' own."""
+    where = al.indices(variable)
+    return where != (FEATURE,), al.letter(variable) != "β₀", bool(where)

@@ -1,0 +1,62 @@
+"""`marginlab derive`."""
+
+import click
+
+FORMATS = {".tex": "latex", ".md": "markdown"}
+
+
+@click.command(name="derive")
+@click.argument("form")
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["text", "latex", "markdown"]),
+    help="latex is a whole document.  [default: by the ending of --out, or else text]",
+)
+@click.option("--claim", help='Check your own L_D or condition, such as "beta = sum(alpha*y*x)".')
+@click.option("--weighted", is_flag=True, help="Give each row a weight.")
+@click.option("--ridge", is_flag=True, help="Give a regression its ridge penalty.")
+@click.option("--out", type=click.Path(dir_okay=False), help="Write to this file.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def derive(
+    form: str,
+    style: str | None,
+    claim: str | None,
+    weighted: bool,
+    ridge: bool,
+    out: str | None,
+    as_json: bool,
+) -> None:
+    """Derive the dual of FORM, step by step.
+
+    FORM is a form's name, or file.py:function for your own. Exits with 1 if a claim differs.
+    """
+    import json
+    from pathlib import Path
+
+    from marginlab import deriving
+    from marginlab.data.errors import InputError
+    from marginlab.data.output import atomic_output
+    from marginlab.user_forms import is_reference, split_reference
+
+    if style and (as_json or (claim is not None and style != "text")):
+        other = "--json" if as_json else "--claim"
+        raise InputError(f"--format {style} does not go with {other}. Leave one of them out.")
+    derivation = deriving.derive(form, weighted=weighted, ridge=ridge)
+    answer = None if claim is None else derivation.check(claim)
+    if as_json:
+        result = derivation if answer is None else answer
+        text = json.dumps(result.to_dict(), indent=2, ensure_ascii=False)
+    elif answer is not None:
+        text = str(answer)
+    else:
+        texts = {"latex": derivation.latex_document, "markdown": derivation.markdown}
+        text = texts.get(style or FORMATS.get(Path(out or "").suffix, "text"), str(derivation))
+    if out is None:
+        click.echo(text)
+    else:
+        inputs = [split_reference(form)[0]] if is_reference(form) else []
+        with atomic_output(out, inputs) as path:
+            path.write_text(text + "\n", encoding="utf-8")
+    if answer is not None and not answer.identical:
+        raise SystemExit(1)
