@@ -24,14 +24,19 @@ def entry(letter: str, *indices: str, **assumptions: bool) -> Expr:
     return sp.Symbol(f"{letter}@{','.join(indices)}", **assumptions)
 
 
-def constant(letter: str, *indices: str) -> Expr:
-    """A parameter, a size or a weight. These alone are known to be positive."""
-    return entry(letter, *indices, positive=True)
+def constant(letter: str) -> Expr:
+    """A parameter or a size. These alone are known to be positive."""
+    return entry(letter, positive=True)
 
 
 def target(index: str, labels: bool) -> Expr:
     """yᵢ. A label is marked as odd, which tells `normal` that its square is 1."""
     return entry("y", index, odd=True) if labels else entry("y", index)
+
+
+def gram() -> Expr:
+    """xᵢᵀxⱼ."""
+    return total(entry("x", ROW, FEATURE) * entry("x", SECOND[ROW], FEATURE), FEATURE)
 
 
 def letter(symbol: Expr) -> str:
@@ -93,6 +98,11 @@ def part(term: Expr, symbols: Iterable[Expr]) -> Expr:
 
 def number(term: Expr) -> Expr:
     return term / part(term, term.free_symbols)
+
+
+def coefficient(term: Expr) -> Expr:
+    """The term's number, with its parameters and sizes."""
+    return number(term) * part(term, (each for each in term.free_symbols if each.is_positive))
 
 
 def unknown_part(term: Expr) -> Expr:

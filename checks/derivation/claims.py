@@ -9,7 +9,7 @@ import sympy as sp
 
 from ...data.errors import InputError
 from . import algebra as al
-from .algebra import ROW, Expr
+from .algebra import FEATURE, ROW, Expr
 from .duality import Duality
 from .narrative import dual_objective, stationary_equations
 from .parsing import parse
@@ -21,6 +21,8 @@ RELATIONS = {
     "==": "=", "=": "=", "<=": "≤", "≤": "≤", r"\leq": "≤", r"\le": "≤",
     ">=": "≥", "≥": "≥", r"\geq": "≥", r"\ge": "≥",
 }  # fmt: skip
+# Books differ. These are understood unless the derivation gives the name another meaning.
+SYNONYMS = (("N", "n"), ("w", "β"), ("b", "β₀"), ("beta", "w"), ("β", "w"), ("β₀", "b"))
 # The = of a sum's lower limit, as in _{i=1}, is no relation.
 RELATION = re.compile(r"(==|[<>]=|[≤≥]|\\[lg]eq?(?![a-z])|=(?!\s*1\s*\}))")
 
@@ -81,14 +83,12 @@ def _symbols(duality: Duality, names: Mapping[str, str]) -> dict[str, Expr]:
     """What each name that a claim may use stands for."""
     found = {al.constant("n"), *duality.primal.symbols, *duality.dual.variables}
     symbols = {
-        al.letter(each): al.at(each, *("i" if al.is_row(i) else "k" for i in al.indices(each)))
+        al.letter(each): al.at(each, *(ROW if al.is_row(i) else FEATURE for i in al.indices(each)))
         for each in found
         if al.letter(each) not in ("x", "y")
     }
-    if "α" not in symbols and "a" in symbols and duality.primal.classifies:
-        symbols["α"] = symbols["a"]
-    spelt = {"N": "n", "b": "β₀", **LETTERS, **names}
-    return {name: symbols[letter] for name, letter in spelt.items() if letter in symbols} | symbols
+    spellings = [*SYNONYMS, *LETTERS.items(), *names.items()]
+    return {name: symbols[letter] for name, letter in spellings if letter in symbols} | symbols
 
 
 def _difference(claimed: str, claim: Expr, derived: str, truth: Expr) -> Comparison:
@@ -102,7 +102,9 @@ def _relation(claim: Constraint, duality: Duality) -> Comparison:
     rows = [index for index in al.free(claim.room) if al.is_row(index)]
     room = al.normal(al.rename(claim.room, {rows[0]: ROW})) if len(rows) == 1 else claim.room
     is_equation, ranked = claim.relation == "=", []
-    for truth in _conditions(duality, is_equation):
+    for truth in _conditions(duality):
+        if (truth.relation == "=") != is_equation:
+            continue
         for scale in _scales(room, truth.room, is_equation):
             scaled = al.normal(scale * truth.room)
             distance = len(set(al.terms(room)) ^ set(al.terms(scaled)))
@@ -119,18 +121,19 @@ def _relation(claim: Constraint, duality: Duality) -> Comparison:
     return _difference(claim.text, sign * room, truth.text, sign * scaled)
 
 
-def _conditions(duality: Duality, equations: bool) -> Iterator[Constraint]:
-    yield from (each for each in duality.dual.constraints if (each.relation == "=") == equations)
-    if not equations:
-        signed = (each.multiplier for each in duality.primal.constraints if each.relation != "=")
-        yield from (Constraint(each, "≥", al.ZERO) for each in signed)
-        return
+def _conditions(duality: Duality) -> Iterator[Constraint]:
+    """Every equation and inequality of the derivation."""
     yield from stationary_equations(duality).values()
+    yield from duality.dual.constraints
     values = {**duality.reduced.differences, **duality.reduced.gone}
     values |= {variable: duality.in_dual_terms(variable) for variable in duality.solved}
-    if found := duality.coefficients():
+    if found := duality.hyperplane():
         values[found[0]] = found[2]
     yield from (Constraint(symbol, "=", value) for symbol, value in values.items())
+    yield from duality.primal.constraints
+    for each in duality.primal.inequalities:
+        yield Constraint(each.multiplier, "≥", al.ZERO)
+        yield each.complementarity
 
 
 def _scales(claim: Expr, truth: Expr, any_sign: bool) -> list[Expr]:
@@ -139,7 +142,5 @@ def _scales(claim: Expr, truth: Expr, any_sign: bool) -> list[Expr]:
     return [al.ONE, *[-al.ONE] * any_sign] + [
         ratio
         for ratio in ratios
-        if (ratio.is_positive or (any_sign and ratio.is_negative))
-        and set(al.free(ratio)) <= set(al.free(truth))
-        and not al.bound(ratio, rows=True)
+        if ratio == al.coefficient(ratio) and (any_sign or ratio.is_positive)
     ]

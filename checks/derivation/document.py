@@ -89,15 +89,6 @@ def as_latex_document(title: str, steps: Sequence[Step]) -> str:
     return "\n".join([*preamble, "", as_latex(title, steps), "", r"\end{document}"])
 
 
-def as_display(steps: Sequence[Step]) -> str:
-    """The titles and formulas as one display, for viewers that render mathematics alone."""
-    rows = [
-        rf"& \textbf{{{number}. {step.title}}} \\" + f"\n& \\quad {_aligned(step)}"
-        for number, step in enumerate(steps, 1)
-    ]
-    return "$$\\begin{aligned}\n" + " \\\\[1ex]\n".join(rows) + "\n\\end{aligned}$$"
-
-
 def mathematics(formula: str) -> str:
     marked = re.sub(r"√\(([^()]*)\)", r"⌈\1⌉", re.sub("  +", "␣", formula))
     marked = FRACTION.sub(lambda found: f"⟨{found[1]}¦{found[2] or found[3]}⟩", marked)

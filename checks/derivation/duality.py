@@ -58,29 +58,34 @@ class Duality:
     def squares(self) -> Iterator[tuple[Expr, Expr, al.Indices]]:
         """The quadratic part of L_D as (weight, root, axis): it is the sum of weight · root²."""
         for variable in self.solved:
-            weight = -sp.diff(self.gradients[variable], variable) / 2
-            yield weight, self.in_dual_terms(variable), al.indices(variable)
+            curvature = sp.diff(self.gradients[variable], variable)
+            root = al.normal(abs(curvature) * self.in_dual_terms(variable))
+            yield -1 / (2 * curvature), root, al.indices(variable)
 
-    def coefficients(self) -> tuple[Expr, Expr, Expr] | None:
-        """β, β₀ (or 0) and β as a sum over the rows, if the derivation gives one."""
+    def hyperplane(self) -> tuple[Expr, Expr, Expr] | None:
+        """β, the intercept's term (or 0) and β as a sum over the rows, if the derivation has one."""
         unknowns = (*self.primal.variables, *self.primal.multipliers)
         for beta in (each for each in unknowns if al.indices(each) == (FEATURE,)):
-            expansion = self._expansion(beta)
-            if expansion is not None:
-                fit = sp.Add(
-                    *(t for t in al.terms(al.gradient(self.lagrangian, beta)) if _has_x(t))
-                )
+            if expansion := self._expansion(beta):
+                # The intercept stands in L_P as the coefficient of a feature that is always 1.
+                fit = self._row_sums(beta)
                 ones = al.normal(fit.xreplace({s: 1 for s in fit.free_symbols if _has_x(s)}))
-                scalars = (each for each in unknowns if not al.indices(each))
-                alongside = (s for s in scalars if al.gradient(self.lagrangian, s) == ones)
-                return beta, next(alongside, al.ZERO), expansion
+                scalars = [each for each in unknowns if not al.indices(each)]
+                shares = {each: sp.cancel(self._row_sums(each) / ones) for each in scalars}
+                intercept = sp.Add(*(s * share for s, share in shares.items() if share.is_number))
+                return beta, intercept, expansion
         return None
+
+    def _row_sums(self, unknown: Expr) -> Expr:
+        slope = al.gradient(self.lagrangian, unknown)
+        return sp.Add(*(term for term in al.terms(slope) if al.bound(term, rows=True)))
 
     def _expansion(self, beta: Expr) -> Expr | None:
         if beta in self.solved:
             value = self.in_dual_terms(beta)
         else:  # in a dual form, β is the multiplier of the equation that names Σ αᵢyᵢxᵢ
-            equation = al.substitute_all(al.gradient(self.lagrangian, beta), self.solved)
+            named = {key: each for key, each in self.solved.items() if FEATURE in al.indices(key)}
+            equation = al.substitute_all(al.gradient(self.lagrangian, beta), named)
             value = isolated(equation, beta)
         return value if value and all(map(_has_x, al.terms(value))) else None
 
@@ -108,7 +113,7 @@ def dualise(primal: Program) -> Duality:
             zeros.append(slope)
             remainder -= al.inner(variable, slope)
     objective = al.substitute_all(remainder, solved)
-    signs = tuple(each.multiplier for each in primal.constraints if each.relation != "=")
+    signs = tuple(each.multiplier for each in primal.inequalities)
     reduced = Reduced(objective, tuple(zeros), signs, primal.multipliers, {}, {})
     while simpler := _eliminate(reduced) or _take_difference(reduced, primal):
         reduced = simpler
@@ -133,9 +138,7 @@ def isolated(equation: Expr, unknown: Expr) -> Expr | None:
     if len(found) != 1 or al.free(equation) != al.indices(unknown):
         return None
     scale = found[0] / unknown
-    if not (scale.is_positive or scale.is_negative) or al.bound(scale, rows=True):
-        return None
-    return al.normal(unknown - equation / scale)
+    return al.normal(unknown - equation / scale) if scale == al.coefficient(scale) else None
 
 
 def _eliminate(dual: Reduced) -> Reduced | None:
@@ -144,11 +147,11 @@ def _eliminate(dual: Reduced) -> Reduced | None:
     for multiplier in sorted(dual.multipliers[::-1], key=lambda m: al.letter(m) in present):
         for equation in dual.zeros:
             value = isolated(equation, multiplier)
-            if value is None:
-                continue
+            if value is None or (value in dual.multipliers and value not in dual.signs):
+                continue  # of two equal multipliers, the one with a sign stays
             simpler = dual.without(multiplier, value)
             fewer = len(present) - len(al.unknowns(simpler.objective))
-            if al.letter(multiplier) not in present or fewer > 1:
+            if al.letter(multiplier) not in present or fewer > 1 or value.is_Symbol:
                 return simpler
     return None
 

@@ -23,8 +23,7 @@ def huber_step(duality: Duality) -> Step | None:
     (peak,) = sp.solve(sp.diff(gain, u), u)
     (knot,) = sp.solve(peak - cap, RESIDUAL)
     inner, outer = (al.normal(gain.subs(u, place)) for place in (peak, cap))
-    weight = al.constant("w", ROW) if "w" in maximum.letters else 1
-    excess = [al.normal(inner - weight * INNER), al.normal(outer - weight * OUTER)]
+    excess = [al.normal(inner - INNER), al.normal(outer - OUTER)]
 
     def at_knot(*pieces: Expr) -> str:
         one, other = (al.normal(piece.subs(RESIDUAL, knot)) for piece in pieces)
@@ -34,8 +33,7 @@ def huber_step(duality: Duality) -> Step | None:
         return formula(piece.subs(RESIDUAL, al.entry("|r|")))
 
     edge, name = formula(knot), formula(u)
-    times = "" if weight == 1 else ", times the row's weight"
-    verdict = f"it is Huber's loss{times}" if not any(excess) else "it is NOT Huber's loss"
+    verdict = "it is NOT Huber's loss" if any(excess) else "it is Huber's loss"
     return Step(
         "The loss of one row",
         f"A row with residual $r$ costs the largest value of ${formula(gain)}$ over "
@@ -57,11 +55,12 @@ def _box(program: Program) -> tuple[Expr, Expr, Expr] | None:
     if len(rows) != 1:
         return None
     u, y = rows[0], al.target(ROW, labels=False)
-    slope = al.gradient(program.objective, u)
-    rooms = [each.room for each in program.constraints if each.relation != "="]
+    own = [term for term in al.terms(program.objective) if "x" not in al.letters(term)]
+    slope = al.gradient(sp.Add(*own), u)  # the terms in x come from a ridge penalty, not the loss
+    rooms = [each.room for each in program.inequalities]
     ends = [end for room in rooms for end in sp.solve(room, u)]
     curvature = sp.diff(slope, u)
-    if slope != y + curvature * u or not curvature.is_negative or len(rooms) != 2:
+    if slope - curvature * u not in (y, -y) or not curvature.is_negative or len(ends) != 2:
         return None
     caps = [end for end in ends if end.is_positive and -end in ends]
     if not caps or {sp.sign(room.subs(u, 0)) for room in rooms} != {1}:

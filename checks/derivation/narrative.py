@@ -10,8 +10,8 @@ from .document import Line, Step, quoted
 from .duality import Duality, isolated
 from .huber import huber_step
 from .printing import bracketed, formula, joined, sigma, weighted
-from .program import LETTERS, Constraint, Program, arranged, square
-from .rewriting import OPTIMUM, Rewrite
+from .program import LETTERS, OPTIMUM, Constraint, Program, arranged, square
+from .rewriting import Rewrite
 
 
 def tell(
@@ -23,20 +23,12 @@ def tell(
         _lagrangian(duality),
         _stationarity(duality),
         _substitution(duality),
-        _dual(duality, original_optimum(rewrites)),
+        _dual(duality),
         _conditions(duality),
         _fitted_function(duality),
         huber_step(duality),
     ]
     return tuple(step for step in steps if step and step.lines)
-
-
-def original_optimum(rewrites: Sequence[Rewrite]) -> Expr:
-    """The form's own optimum, in terms of that of the last rewrite and of its dual."""
-    value = OPTIMUM
-    for rewrite in rewrites:
-        value = value.subs(OPTIMUM, rewrite.earlier_optimum)
-    return value
 
 
 def statement(program: Program, objective: str = "") -> tuple[Line, ...]:
@@ -89,8 +81,9 @@ def _headed(lead: str, formulas: Iterable[str]) -> list[Line]:
     return [Line("" if place else lead, each) for place, each in enumerate(formulas)]
 
 
-def _listed(symbols: Iterable[Expr]) -> str:
-    *others, last = [f"${formula(each)}$" for each in symbols] or ["nothing"]
+def _listed(items: Iterable[Expr | str]) -> str:
+    texts = [each if isinstance(each, str) else formula(each) for each in items]
+    *others, last = [f"${each}$" for each in texts] or ["none"]
     return f"{', '.join(others)} and {last}" if others else last
 
 
@@ -98,8 +91,6 @@ def _problem(program: Program, names: Mapping[str, str]) -> Step:
     prose = f"The unknowns are {_listed(program.variables)}, and $i$ runs over the $n$ rows."
     if program.classifies:
         prose += " Each label $yᵢ$ is $±1$."
-    if "W" in program.letters:
-        prose += " $W$ is the sum of the weights."
     if any(atom.kind == "huber" for atom in program.atoms):
         prose += " $H$ is Huber's loss, with its threshold second."
     for name, letter in names.items():
@@ -114,7 +105,7 @@ def _lagrangian(duality: Duality) -> Step:
         minus = (each.relation == "=") != (primal.sense == 1)
         product = weighted(each.multiplier, each.room_text)
         pieces.append("−" * minus + sigma(al.indices(each.multiplier)) + product)
-    signed = [each.multiplier for each in primal.constraints if each.relation != "="]
+    signed = [each.multiplier for each in primal.inequalities]
     prose = "Each constraint joins the objective with a multiplier."
     if signed:
         prose += f" Those of inequalities are not negative: {_listed(signed)}."
@@ -148,31 +139,27 @@ def _substitution(duality: Duality) -> Step:
     return Step("Substitution", " ".join(prose), (gathered, Line("", f"L_D = {result}")))
 
 
-def _dual(duality: Duality, optimum: Expr) -> Step:
+def _dual(duality: Duality) -> Step:
     reduced, prose = duality.reduced, []
     for name, value in reduced.differences.items():
         prose.append(f"Write ${formula(name)} = {formula(value)}$.")
     if reduced.gone:
-        signed = {each.multiplier for each in duality.primal.constraints if each.relation != "="}
+        signed = {each.multiplier for each in duality.primal.inequalities}
         values = [
-            f"${formula(each)} = {formula(value)}{' ≥ 0' * (each in signed)}$"
+            f"{formula(each)} = {formula(value)}{' ≥ 0' * (each in signed)}"
             for each, value in reduced.gone.items()
         ]
-        prose.append(f"Stationarity leaves {' and '.join(values)}.")
+        prose.append(f"Stationarity leaves {_listed(values)}.")
     prose.append("The multipliers' signs and the unused equations are the constraints.")
-    if optimum == OPTIMUM:
-        prose.append("The optimum is that of the problem above.")
-    else:
-        root = al.entry("√(2L_D)")
-        value = optimum.subs(OPTIMUM, sp.Dummy(positive=True) ** 2 / 2)
-        value = value.xreplace(dict.fromkeys(value.atoms(sp.Dummy), root))
-        prose.append(f"The optimum of the first problem is ${formula(value)}$.")
+    optimum, root = duality.primal.first_optimum, sp.Dummy(positive=True)
+    in_root = optimum.subs(OPTIMUM, root**2 / 2).subs(root, al.entry("√(2L_D)"))
+    value = "L_D" if optimum == OPTIMUM else formula(in_root)
+    prose.append(f"If the first problem has an optimum, it is the optimal ${value}$.")
     return Step("The dual", " ".join(prose), statement(duality.dual, dual_objective(duality)))
 
 
 def _conditions(duality: Duality) -> Step:
-    constraints = duality.primal.constraints
-    inequalities = [each for each in constraints if each.relation != "="]
+    constraints, inequalities = duality.primal.constraints, duality.primal.inequalities
     groups = {
         "stationarity": [each.text for each in stationary_equations(duality).values()],
         "primal feasibility": chained(constraints),
@@ -188,7 +175,7 @@ def _conditions(duality: Duality) -> Step:
 
 
 def _fitted_function(duality: Duality) -> Step | None:
-    found = duality.coefficients()
+    found = duality.hyperplane()
     if not found:
         return None
     beta, intercept, expansion = found

@@ -1,6 +1,5 @@
 """The derived dual as a CVXPY problem, generated from its formulas."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import cvxpy as cp
@@ -9,47 +8,37 @@ import numpy as np
 from . import algebra as al
 from .algebra import Expr, Indices
 from .duality import Duality
-from .probes import Values, evaluate
+from .probes import Sample
 from .program import plain_name
 
 
-def dual_problem(duality: Duality, values: Values) -> cp.Problem:
+def dual_problem(duality: Duality, sample: Sample) -> cp.Problem:
     dual = duality.dual
-    variables = {
-        al.letter(each): cp.Variable(
-            _shape(al.indices(each), values), name=plain_name(al.letter(each))
-        )
-        for each in dual.variables
-    }
+    shapes = {al.letter(each): sample.shape(al.indices(each)) for each in dual.variables}
+    variables = {key: cp.Variable(shape, name=plain_name(key)) for key, shape in shapes.items()}
+
+    def affine(expr: Expr, axis: Indices) -> Any:
+        result: Any = cp.Constant(np.zeros(sample.shape(axis)))
+        for term in al.terms(expr):
+            unknown = al.unknown_part(term)
+            if unknown == 1:
+                result += sample.evaluate(term, axis)
+                continue
+            variable, over = variables[al.letter(unknown)], al.indices(unknown)
+            if over in ((), axis):
+                result += cp.multiply(sample.evaluate(term / unknown, axis), variable)
+            else:
+                result += sample.evaluate(term / unknown, axis + over) @ variable
+        return result
+
     # CVXPY needs L_D's double sums as squares; what remains of it is affine.
-    remainder, objective = dual.objective, cp.Constant(0)
+    remainder, squares = dual.objective, []
     for weight, root, axis in duality.squares():
-        remainder -= al.total(al.times(weight, al.times(root, root)), *axis)
-        scale = np.sqrt(dual.sense * evaluate(weight, axis, values))
-        scaled = cp.multiply(scale, _affine(root, axis, variables, values))
-        objective += dual.sense * cp.sum_squares(scaled)
-    objective += _affine(remainder, (), variables, values)
+        remainder -= al.total(weight * al.times(root, root), *axis)
+        squares.append(float(sample.evaluate(weight, ())) * cp.sum_squares(affine(root, axis)))
+    objective = sum(squares, affine(remainder, ()))
     constraints = []
     for each in dual.constraints:
-        room = _affine(each.room, al.free(each.room), variables, values)
+        room = affine(each.room, al.free(each.room))
         constraints.append((room == 0 if each.relation == "=" else room >= 0).set_label(each.text))
     return cp.Problem((cp.Minimize if dual.sense == 1 else cp.Maximize)(objective), constraints)
-
-
-def _shape(axis: Indices, values: Values) -> tuple[int, ...]:
-    return tuple(int(values["n" if al.is_row(index) else "p"]) for index in axis)
-
-
-def _affine(expr: Expr, axis: Indices, variables: Mapping[str, cp.Variable], values: Values) -> Any:
-    result = cp.Constant(np.zeros(_shape(axis, values)))
-    for term in al.terms(expr):
-        unknown = al.unknown_part(term)
-        if unknown == 1:
-            result += evaluate(term, axis, values)
-            continue
-        variable, over = variables[al.letter(unknown)], al.indices(unknown)
-        if over in ((), axis):
-            result += cp.multiply(evaluate(term / unknown, axis, values), variable)
-        else:
-            result += evaluate(term / unknown, axis + over, values) @ variable
-    return result

@@ -31,7 +31,8 @@ SPELLINGS = (
     ("½", "(1/2)"),
     ("¼", "(1/4)"),
     ("²", "^2"),
-    ("ᵢ′|_{i'}", "_j"),
+    ("ᵢ′", "_j"),
+    (r"i'(?=\s*(?:=\s*1\s*)?\})", "j"),  # ESL's second index
     (r"ᵀ|\.T\b|\^\s*(?:T|top|\{\s*(?:T|top)\s*\})|[′’]", "'"),
     ("ᵢⱼ", "_ij"),
     ("ᵢ", "_i "),
@@ -48,9 +49,9 @@ SPELLINGS = (
 )
 TOKEN = re.compile(
     r"\s*(?:(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2}(?!\d))?)|_(?P<index>[ijk]{1,2})"
-    r"|(?P<call>sum\()|(?P<word>sum_squares|quad_form|[^\W\d_]+)|(?P<sign>\S))"
+    r"|(?P<call>sum\()|(?P<word>sum_squares|[^\W\d_]+)|(?P<sign>\S))"
 )
-FUNCTIONS = ("sum", "sum_squares", "square", "norm", "dot", "multiply", "diag", "quad_form", "frac")
+FUNCTIONS = ("sum", "sum_squares", "norm", "dot", "multiply", "frac")
 ROWS = {"i": "i", "j": "j", "k": "m"}  # our own k runs over the features
 
 
@@ -64,15 +65,13 @@ def parse(text: str, symbols: Mapping[str, Expr], labels: bool) -> Expr:
     """The formula as an indexed polynomial. `symbols` gives each name's meaning."""
     if len(text) > LONGEST:
         raise InputError(f"A claim may have up to {LONGEST} characters; this has {len(text)}.")
-    x, y, gram = al.entry("x", ROW, FEATURE), al.target(ROW, labels), _gram("i", "j")
+    x, y, gram = al.entry("x", ROW, FEATURE), al.target(ROW, labels), al.gram()
     names = {name: Value(symbol, al.indices(symbol)) for name, symbol in symbols.items()} | {
         "x": Value(x, (FEATURE,)),
         "X": Value(x, (ROW, FEATURE)),
         "y": Value(y, (ROW,)),
         "K": Value(gram, (ROW, "j")),
         "Q": Value(y * al.at(y, "j") * gram, (ROW, "j")),
-        "Y": Value(y * al.entry("I", ROW, "j"), (ROW, "j")),
-        "I": Value(al.entry("I", ROW, "j"), (ROW, "j")),
     }
     parser = _Parser(text, names)
     try:
@@ -81,10 +80,6 @@ def parse(text: str, symbols: Mapping[str, Expr], labels: bool) -> Expr:
         raise parser.error("its brackets nest too deeply") from None
     parser.expect("")
     return value.expr
-
-
-def _gram(i: str, j: str) -> Expr:
-    return al.total(al.entry("x", i, FEATURE) * al.entry("x", j, FEATURE), FEATURE)
 
 
 class _Parser:
@@ -208,16 +203,10 @@ class _Parser:
                 return self._squared_norm(value)
             case "sum_squares", [value]:
                 return self._contract(value, value)
-            case "square", [value]:
-                return self._times(value, value)
-            case "diag", [Value(expr, ("i",))]:
-                return Value(al.normal(expr * al.entry("I", ROW, "j")), (ROW, "j"))
             case "multiply", [left, right]:
                 return self._times(left, right)
             case "dot" | "K", [left, right]:
                 return self._contract(left, right)
-            case "quad_form", [value, matrix]:
-                return self._contract(self._contract(value, matrix), value)
         raise self.error(f"{function} cannot take these arguments")
 
     def _squared_norm(self, value: Value) -> Value:
@@ -228,14 +217,12 @@ class _Parser:
     def _reciprocal(self, value: Value) -> Value:
         expr = value.expr
         if len(al.terms(expr)) != 1 or not all(each.is_positive for each in expr.free_symbols):
-            raise self.error("it may divide only by a product of numbers, parameters and weights")
-        if al.bound(expr, rows=True):
-            raise self.error("it may not divide by a sum; the weights' sum is W")
+            raise self.error("it may divide only by a product of numbers and parameters")
         return value._replace(expr=1 / expr)
 
     def _multiply(self, left: Value, right: Value, as_matrices: bool) -> Value:
         """What `*`, `@` or a space means between these two."""
-        if left.expr == 1 and (as_matrices or left.transposed) and right.axes:  # 1ᵀα
+        if not al.free(left.expr) and (as_matrices or left.transposed) and right.axes:  # 1ᵀα
             left = Value(left.expr, right.axes[:1], transposed=True)
         if right.expr == 1 and (as_matrices or left.transposed) and left.axes:
             right = Value(right.expr, left.axes[-1:])

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from decimal import Decimal
 from itertools import permutations
 
 import sympy as sp
@@ -31,6 +32,12 @@ def bracketed(text: str) -> str:
     if not breaks(text) and not text.startswith(("−", "Σ")):
         return text
     return f"[{text}]" if "(" in text else f"({text})"
+
+
+def negated(text: str) -> str:
+    if breaks(text):
+        return "−" + bracketed(text)
+    return text[1:] if text.startswith("−") else "−" + text
 
 
 def breaks(text: str) -> list[int]:
@@ -82,9 +89,9 @@ class _Printer:
         groups = defaultdict(list)
         for term in sorted(al.terms(expr), key=reading_order):
             groups[self._likeness(term, expr)].append(term)
-        pieces = [self._group(group, shared) for (shared, _), group in groups.items()]
+        pieces = [each for key, group in groups.items() for each in self._group(group, key[0])]
         first = next((place for place, piece in enumerate(pieces) if piece[0] != "−"), 0)
-        return pieces[first : first + 1] + pieces[:first] + pieces[first + 1 :]
+        return pieces[first:] + pieces[:first]
 
     def _likeness(self, term: Expr, whole: Expr) -> tuple[Expr, object]:
         """The factor that a term shares with those it is printed with, and what else they share."""
@@ -103,41 +110,42 @@ class _Printer:
         labels = [symbol for symbol in term.free_symbols if symbol.is_odd]
         return (al.part(term, labels), None) if labels else (ONE, term)
 
-    def _group(self, group: list[Expr], shared: Expr) -> str:
-        if len(group) == 1:
-            return self._term(group[0])
+    def _group(self, group: list[Expr], shared: Expr) -> list[str]:
+        """The terms as one product, as in Σ (aᵢ − bᵢ)xᵢ, if that is no harder to read."""
         rest, rows = sp.expand(sp.Add(*group) / shared), al.bound(group[0], rows=True)
-        if rows:  # aᵢbⱼ and aⱼbᵢ are one term here, but factoring needs both
-            swaps = [dict(zip(rows, order, strict=True)) for order in permutations(rows)]
-            swaps = [swap for swap in swaps if al.rename(shared, swap) == shared]
-            rest = sp.Add(*(al.rename(rest, swap) for swap in swaps)) / len(swaps)
-        rational = all(al.number(term).is_Rational for term in group)
-        scale, factors = sp.factor_list(rest) if rows and rational else _primitive(rest)
+        # aᵢbⱼ and aⱼbᵢ are one term here, but factoring needs both.
+        swaps = [dict(zip(rows, order, strict=True)) for order in permutations(rows)]
+        swaps = [swap for swap in swaps if al.rename(shared, swap) == shared]
+        rest = sp.Add(*(al.rename(rest, swap) for swap in swaps)) / len(swaps)
+        content, primitive = rest.primitive()
+        scale, factors = sp.factor_list(rest) if rows else (content, [(primitive, 1)])
         sums = []
         for factor, power in factors:
-            if al.number(min(al.terms(factor), key=reading_order)) < 0:
-                factor, scale = -factor, scale * (-1) ** power
-            if not factor.is_Add:
+            ordered = sorted(al.terms(factor), key=reading_order)
+            if len(ordered) == 1:
                 shared *= factor**power
                 continue
-            ordered = sorted(al.terms(factor), key=reading_order)
-            sums.append(f"({joined(map(self._term, ordered))}){_exponent(power)}")
-        return self._term(scale * shared, "".join(sorted(sums)), rows)
+            if rows and any(abs(al.number(term)) != 1 for term in ordered):
+                return [self._term(term, rows) for term in group]
+            sign = sp.sign(al.number(ordered[0]))
+            scale *= sign**power
+            inside = joined(self._term(sign * term, []) for term in ordered)
+            sums.append(f"({inside}){_exponent(power)}")
+        return [self._term(scale * shared, rows, "".join(sorted(sums)))]
 
-    def _term(self, term: Expr, sums: str = "", rows: list[str] | None = None) -> str:
+    def _term(self, term: Expr, rows: list[str], sums: str = "") -> str:
+        """One product, summed over these rows. `sums` is the text of its bracketed factors."""
         number, exponent = al.number(term), al.powers(term)
         above, below = _fraction(abs(number))
-        scalars, entries, divisors, row_divisors = "", "", [], []
+        scalars, entries, divisors = "", "", []
         for symbol in sorted(exponent, key=_factor_order):
-            if not all(map(al.is_row, al.indices(symbol))) and al.letter(symbol) != "I":
-                continue
-            text = self._power(symbol, abs(exponent[symbol]))
+            text = self._name(symbol) + _exponent(abs(exponent[symbol]))
             if exponent[symbol] < 0:
-                (row_divisors if al.indices(symbol) else divisors).append(text)
+                divisors.append(text)
             elif not al.indices(symbol):
                 scalars += text
-            else:
-                if al.letter(symbol) == "y" and term.free_symbols and _in_row_sum(symbol):
+            elif all(map(al.is_row, al.indices(symbol))):
+                if al.letter(symbol) == "y" and _in_row_sum(symbol):
                     entries, sums = entries + sums, ""
                 entries += text
         if above == "1" and below in VULGAR and not divisors:
@@ -146,20 +154,20 @@ class _Printer:
             divisors.insert(0, str(below))
         front = ("" if above == "1" else above) + scalars
         body = entries + sums + self._vectors(exponent)
-        rows = al.bound(term, rows=True) if rows is None else rows
         if rows:
             signs = [f"Σ{self.subscripts[row]}" for row in rows]
-            text = " ".join([_over(front, divisors), *signs, _over(body, row_divisors) or "1"])
+            text = " ".join([_over(front, divisors), *signs, body])
         else:
-            text = _over(front + body, divisors + row_divisors) or "1"
-        return ("−" if number < 0 else "") + text.strip()
+            dot = "·" if front and body[:1] == "1" else ""
+            text = _over(front + dot + body, divisors) or "1"
+        return "−" * bool(number < 0) + text.strip()
 
     def _vectors(self, exponent: dict[Expr, Expr]) -> str:
         """Sums over features are inner products, and a free feature index is a vector."""
-        along = defaultdict(list)
+        along: dict[str, list[str]] = defaultdict(list)
         for symbol in sorted(exponent, key=lambda s: (al.letter(s) != "x", self._name(s))):
             where = al.indices(symbol)
-            if where and not al.is_row(where[-1]) and al.letter(symbol) != "I":
+            if where and not al.is_row(where[-1]):
                 along[where[-1]] += [self._name(symbol)] * int(exponent[symbol])
         text = ""
         for index in sorted(along):
@@ -184,32 +192,22 @@ class _Printer:
             return name + marks
         return name.replace("ᵢ", marks) if marks else name  # an atom's text has its own index
 
-    def _power(self, symbol: Expr, power: Expr) -> str:
-        if power.is_Integer:
-            return self._name(symbol) + _exponent(power)
-        return f"√({self._name(symbol)}{_exponent(2 * power)})"
-
 
 def _in_row_sum(symbol: Expr) -> bool:
     return any(al.is_row(index) and al.is_bound(index) for index in al.indices(symbol))
 
 
 def _factor_order(symbol: Expr) -> tuple[object, ...]:
-    """As in λB, Cwᵢ and wᵢαᵢαⱼyᵢyⱼ."""
-    name = al.letter(symbol)
-    rank = {"w": 0, "y": 2}.get(name, 1)
-    return bool(al.indices(symbol)), rank, len(name) > 2, name.isascii(), name, al.indices(symbol)
-
-
-def _primitive(expr: Expr) -> tuple[Expr, list[tuple[Expr, int]]]:
-    scale, rest = expr.primitive()
-    return scale, [(rest, 1)]
+    """As in λB, Mβ₀ and αᵢαⱼyᵢyⱼ."""
+    name, where = al.letter(symbol), al.indices(symbol)
+    return bool(where), name == "y", len(name), name.isascii(), name, where
 
 
 def _fraction(number: Expr) -> tuple[str, int]:
-    if number.is_Rational and number.q <= 100:
+    """The numerator and denominator, where a decimal such as 0.3 counts as a numerator."""
+    if number.q < 1000 and (number.q < 5 or 10**9 % number.q):
         return str(number.p), int(number.q)
-    return format(sp.Float(number, 12), "f").rstrip("0").rstrip("."), 1
+    return format(Decimal(number.p) / Decimal(number.q), "f"), 1
 
 
 def _exponent(power: Expr) -> str:

@@ -7,8 +7,8 @@ import sympy as sp
 
 from ...data.errors import InputError
 from . import algebra as al
-from .algebra import ROW, Expr
-from .printing import bracketed, formula, joined
+from .algebra import FEATURE, ROW, Expr
+from .printing import breaks, formula, joined, negated
 
 GREEK = {
     "alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "ε", "zeta": "ζ", "eta": "η",
@@ -16,10 +16,11 @@ GREEK = {
     "sigma": "σ", "tau": "τ", "phi": "φ", "psi": "ψ", "omega": "ω", "intercept": "β₀",
 }  # fmt: skip
 LETTERS = GREEK | {
-    "slack": "ξ", "surplus": "s", "shift": "s", "share": "λ", "over": "a", "under": "b",
+    "slack": "ξ", "shift": "s", "share": "λ",
     "lambda": "λ", "beta0": "β₀", "beta_0": "β₀", "budget": "B", "ridge": "λ",
 }  # fmt: skip
-RESERVED = frozenset("xywnpijkfIHKLQWXY")  # the data, the indices, and matrices in claims
+RESERVED = frozenset("xynpijkfIHKLQX")  # the data, the indices, and matrices in claims
+OPTIMUM = sp.Symbol("optimum", positive=True)
 SPARE = "γθτωφψζηκρσcdeghqrstuvz"
 
 
@@ -57,6 +58,11 @@ class Constraint:
         """Whether it says only that one variable is not negative."""
         return self.relation != "=" and bool(self.room.is_Symbol)
 
+    @property
+    def complementarity(self) -> "Constraint":
+        product = al.times(self.multiplier, self.room)
+        return Constraint(al.total(product, *{FEATURE} & set(al.free(product))), "=", al.ZERO)
+
     def _sides(self) -> list[str]:
         in_row = ROW in al.free(self.room)
         return [formula(self.left, in_row), formula(self.right, in_row)]
@@ -69,9 +75,9 @@ class Constraint:
     def room_text(self) -> str:
         """The room with its two sides kept apart, as in yᵢf(xᵢ) − (1 − ξᵢ)."""
         more, less = self._sides()[:: -1 if self.relation == "≤" else 1]
-        if "0" in (more, less):
+        if "0" in (more, less) or (breaks(less) and "(" in less):
             return formula(self.room)
-        return joined([more, "−" + bracketed(less)])
+        return joined([more, negated(less)])
 
 
 @dataclass(frozen=True)
@@ -90,17 +96,24 @@ class Program:
     constraints: tuple[Constraint, ...]
     variables: tuple[Expr, ...]
     atoms: tuple[Atom, ...] = ()
+    first_optimum: Expr = OPTIMUM  # that of the form as written, in terms of this problem's
 
     @property
     def multipliers(self) -> tuple[Expr, ...]:
-        return tuple(each.multiplier for each in self.constraints if each.multiplier is not None)
+        return tuple(each.multiplier for each in self.constraints)
+
+    @property
+    def inequalities(self) -> list[Constraint]:
+        return [each for each in self.constraints if each.relation != "="]
+
+    @property
+    def parts(self) -> list[Expr]:
+        sides = [side for each in self.constraints for side in (each.left, each.right)]
+        return [self.objective, *sides, *(each for atom in self.atoms for each in atom.arguments)]
 
     @property
     def symbols(self) -> set[Expr]:
-        parts = [self.objective, *self.variables, *self.multipliers]
-        parts += [side for each in self.constraints for side in (each.left, each.right)]
-        parts += [argument for atom in self.atoms for argument in atom.arguments]
-        return set(sp.Tuple(*parts).free_symbols)
+        return set(sp.Tuple(*self.parts, *self.variables, *self.multipliers).free_symbols)
 
     @property
     def letters(self) -> set[str]:
@@ -143,10 +156,9 @@ def arranged(room: Expr, relation: str) -> Constraint:
     fitted = [term for term in moving if al.letters(term) & {"x", "y"}]
     of_rows = [term for term in moving if al.all_indices(term)]
     left = sp.Add(*(fitted or of_rows or moving))
-    scale = -al.ONE if formula(left).startswith("−") else al.ONE
+    scale = left.primitive()[0] * (-1 if formula(left).startswith("−") else 1)
     if len(al.terms(left)) == 1:
-        given = [s for s in left.free_symbols if s.is_positive and not al.bound(s, rows=True)]
-        scale = al.number(left) * al.part(left, given)
+        scale = al.coefficient(left)
     if relation != "=" and scale.is_negative:
         relation = "≤"
     return Constraint(al.normal(left / scale), relation, al.normal((left - room) / scale))

@@ -13,10 +13,8 @@ from . import algebra as al
 from .algebra import FEATURE, HALF, ROW, Expr
 from .document import Line
 from .printing import formula
-from .program import Atom, Constraint, Program, fresh, square
+from .program import OPTIMUM, Atom, Constraint, Program, fresh, square
 from .tracing import SUPPORTED
-
-OPTIMUM = sp.Symbol("optimum", positive=True)
 
 
 @dataclass(frozen=True)
@@ -25,7 +23,6 @@ class Rewrite:
     reason: str
     program: Program
     working: tuple[Line, ...] = ()
-    earlier_optimum: Expr = OPTIMUM  # in terms of the new problem's
 
 
 def rewrites(program: Program) -> Iterator[Rewrite]:
@@ -88,11 +85,11 @@ def _epigraphs(program: Program) -> Rewrite | None:
             smooth = grown.variable("z", axis)
             value = smooth**2 / 2 + atom.arguments[1] * grown.size_of(first - smooth, axis)
         else:
-            is_max = atom.kind == "max"
-            value = grown.variable("ξt" if axis else "t" if is_max else "Mt", axis)
+            relation, scalar = ("≥", "t") if atom.kind == "max" else ("≤", "Mt")
+            value = grown.variable("ξζt" if axis else scalar, axis)
+            usual = "α" if program.classifies else "ab"
             for each in atom.arguments:
-                usual = "μ" if each == 0 else "α" if program.classifies else "ab"
-                grown.require(value, "≥" if is_max else "≤", each, usual)
+                grown.require(value, relation, each, usual if each else "μ")
         grown.swap(atom, value)
     reason = (
         "A term with a corner has no derivative there. Give it a new variable, bounded by each of "
@@ -108,17 +105,19 @@ def _name_squares(program: Program) -> Rewrite | None:
     grown = _Extension(program)
     while atom := grown.next_atom("square"):
         axis = al.indices(atom.symbol)
-        name = grown.variable({(ROW,): "rz", (FEATURE,): "d"}.get(axis, "t"), axis)
-        grown.require(atom.arguments[0], "=", name, {(ROW,): "u", (FEATURE,): "β"}.get(axis, "τ"))
+        wishes, multiplier = ("d", "β") if FEATURE in axis else ("rz", "u")
+        name = grown.variable(wishes, axis)
+        grown.require(atom.arguments[0], "=", name, multiplier)
         grown.swap(atom, name**2)
     reason = "With a variable for what is squared, stationarity can be solved entry by entry."
     return Rewrite("Name what is squared", reason, grown.program) if grown.working else None
 
 
 def _norm_in(expr: Expr, program: Program) -> Atom | None:
-    """The norm of which the expression is a positive multiple."""
+    """The norm that the expression is, but for a positive number."""
+    scale, rest = expr.as_coeff_Mul()
     norms = (atom for atom in program.atoms if atom.kind == "norm")
-    return next((atom for atom in norms if (expr / atom.symbol).is_positive), None)
+    return next((atom for atom in norms if atom.symbol == rest and scale > 0), None)
 
 
 def _unit_ball(program: Program) -> tuple[Constraint, Expr] | None:
@@ -163,13 +162,13 @@ def _change_variables(program: Program) -> Rewrite | None:
     (widest,) = sp.solve(margin * length - 1, margin)
     working.append(Line("", f"{formula(margin * length)} ≤ 1  ⇔  {M} ≤ {formula(widest)}"))
     atoms = (Atom(length, "norm", (vector,)), *(a for a in program.atoms if a.symbol != length))
+    optimum = program.objective.subs(margin, widest).subs(length, OPTIMUM)
     return Rewrite(
         "Change the variables",
         f"Suppose that ${M} > 0$, and measure the other variables in units of ${M}$. It cancels "
         f"from every constraint but the last, so the largest ${M}$ has the least ${formula(length)}$.",
-        Program(1, length, tuple(constraints), tuple(new.values()), atoms),
+        Program(1, length, tuple(constraints), tuple(new.values()), atoms, optimum),
         tuple(working),
-        program.objective.subs(margin, widest).subs(length, OPTIMUM),
     )
 
 
@@ -180,17 +179,11 @@ def _square_norm(program: Program) -> Rewrite | None:
     scale, axis = program.objective / norm.symbol, al.free(norm.arguments[0])
     squares, atoms = square(norm.arguments[0], axis)
     objective = al.total(HALF * squares, *axis)
-    # Squaring rescales the multipliers, to those that the textbook calls α.
-    canonical = {} if "α" in program.letters else {al.entry("a", ROW): al.entry("α", ROW)}
-    constraints = tuple(
-        replace(each, multiplier=each.multiplier.xreplace(canonical))
-        for each in program.constraints
-    )
+    optimum = program.first_optimum.subs(OPTIMUM, scale * sp.sqrt(OPTIMUM / HALF))
     atoms += tuple(atom for atom in program.atoms if atom != norm)
     return Rewrite(
         "Square the norm",
         f"${formula(norm.symbol)}$ and ${formula(objective)}$ are least at the same point, "
         "and the square is smooth.",
-        Program(1, objective, constraints, program.variables, atoms),
-        earlier_optimum=scale * sp.sqrt(OPTIMUM / HALF),
+        Program(1, objective, program.constraints, program.variables, atoms, optimum),
     )

@@ -10,65 +10,70 @@ from ...data.errors import InputError, listing
 from . import algebra as al
 from .algebra import FEATURE, ROW, SECOND, Expr, Indices
 from .printing import formula
-from .probes import Probe, Probes
+from .probes import Probes
 from .program import LETTERS, RESERVED, Atom, Constraint, Program, fresh, square
 from .tracing import Affine, Trace
 
-Build = Callable[[Probe], cp.Problem]
+Build = Callable[[Array, Array, Mapping[str, float]], cp.Problem]
 
 
-def translate(
-    build: Build, probes: Probes, multipliers: Mapping[str, str]
-) -> tuple[Program, dict[str, str]]:
-    """The problem in symbols, and the letter that each named variable got."""
-    traces = []
-    for probe in probes.each:
-        problem = build(probe)
-        if not problem.is_dcp():
-            raise InputError(
-                "The form is not convex by CVXPY's rules (DCP), so its dual need not reach its "
-                "optimum. `marginlab verify` shows the expression at fault."
-            )
-        traces.append(Trace(*probe.X.shape).read(problem))
+def translate(build: Build, parameters: Sequence[str]) -> tuple[Program, dict[str, str]]:
+    """The problem in symbols, and the letter that each named variable got.
+
+    A form classifies if y multiplies x in it. Any other must hold for a y of real numbers.
+    """
+    reader = _Reader(build, Probes(parameters, labels=True))
+    program = reader.program()
+    if not any({"x", "y"} <= al.letters(t) for each in program.parts for t in al.terms(each)):
+        reader = _Reader(build, Probes(parameters, labels=False))
+        program = reader.program()
+    return program, reader.names
+
+
+def _traces(build: Build, probes: Probes) -> list[Trace]:
+    problems = [(build(*sample), sample.X.shape) for sample in probes.samples]
+    if not all(problem.is_dcp() for problem, _ in problems):
+        raise InputError(
+            "The form is not convex by CVXPY's rules (DCP), so its dual need not reach its "
+            "optimum. `marginlab verify` shows the expression at fault."
+        )
+    traces = [Trace(problem, *shape) for problem, shape in problems]
     if any(trace.outline() != traces[0].outline() for trace in traces):
         raise InputError(
-            "The form's variables or terms change with the data or the parameter. "
-            "Write it on whole vectors, sized by X, without loops or branches."
+            "The form's variables or terms change with the data or the parameter. Use vector "
+            "variables sized by X, and treat every row in the same way, without branches."
         )
-    reader = _Reader(traces, probes)
-    return reader.program(multipliers), reader.names
+    return traces
 
 
 class _Reader:
     """Walks the traces of one form side by side."""
 
-    def __init__(self, traces: list[Trace], probes: Probes) -> None:
-        self.traces, self.first, self.probes = traces, traces[0], probes
+    def __init__(self, build: Build, probes: Probes) -> None:
+        self.traces, self.probes = _traces(build, probes), probes
+        self.first = self.traces[0]
         self.taken = {LETTERS.get(name, name) for name in probes.parameters}
         self.names: dict[str, str] = {}
         self.atoms: dict[Expr, Atom] = {}
         self.variables = self._variables()
         self.values = list(self.variables)  # what each unknown of the trace stands for
 
-    def program(self, multipliers: Mapping[str, str]) -> Program:
-        for unknown in list(zip(*(t.unknowns for t in self.traces), strict=True))[
-            len(self.values) :
-        ]:
-            kind, size, _ = unknown[0]
-            arguments = list(zip(*(each.arguments for each in unknown), strict=True))
-            self.values.append(self._atom(kind, self.first.axis(size), arguments))
+    def program(self) -> Program:
+        for unknown in zip(*(trace.unknowns for trace in self.traces), strict=True):
+            kind, size, is_atom = unknown[0]
+            if is_atom:
+                arguments = list(zip(*(each.arguments for each in unknown), strict=True))
+                self.values.append(self._atom(kind, self.first.axes[size], arguments))
         objective = self._affine([trace.objective for trace in self.traces], "the objective")
-        constraints, axes, wishes = [], [], []
+        constraints = []
         for place, each in enumerate(zip(*(t.relations for t in self.traces), strict=True), 1):
             labels, kinds, lefts, rights = zip(*each, strict=True)
             where = f"the constraint {labels[0]!r}" if labels[0] else f"constraint {place}"
             left, right = self._affine(lefts, where), self._affine(rights, where)
-            constraints.append(_oriented(left, "=" if kinds[0] else "≤", right))
-            axes.append(self._axis(lefts) or self._axis(rights))
-            wishes.append(self._own_letter(multipliers.get(labels[0], labels[0])))
-        for place, (constraint, axis) in enumerate(zip(constraints, axes, strict=True)):
-            letter = wishes[place] or self._take(self._usual_multiplier(constraint, axis))
-            constraints[place] = replace(constraint, multiplier=al.entry(letter, *axis))
+            constraint = _oriented(left, "=" if kinds[0] else "≤", right)
+            axis = self.first.axis(lefts[0]) or self.first.axis(rights[0])
+            letter = self._own_letter(labels[0]) or self._take(self._usual(constraint, axis))
+            constraints.append(replace(constraint, multiplier=al.entry(letter, *axis)))
         variables = sorted(self.variables, key=_variable_order)
         atoms = tuple(self.atoms.values())
         return Program(self.first.sense, objective, tuple(constraints), tuple(variables), atoms)
@@ -87,30 +92,30 @@ class _Reader:
     def _variables(self) -> list[Expr]:
         found = [each for each in self.first.unknowns if not each.arguments]
         own = [self._own_letter(each.name) for each in found]
-        axes = [self.first.axis(each.size) for each in found]
+        axes = [self.first.axes[each.size] for each in found]
         self.is_primal = (FEATURE,) in axes
-        for_rows = "ξzv" if self.is_primal else "α" if self.probes.labels else "u"
-        usual = {(): ["β₀"], (FEATURE,): ["β"], (ROW,): list(for_rows)}
+        for_dual = "α" if self.probes.labels else "u"
+        usual = {(): ["β₀"], (FEATURE,): "β", (ROW,): "ξζv" if self.is_primal else for_dual}
         letters = [
             letter or self._take(usual[axis]) for letter, axis in zip(own, axes, strict=True)
         ]
         self.names = {each.name: new for each, new in zip(found, letters, strict=True) if each.name}
         return [al.entry(letter, *axis) for letter, axis in zip(letters, axes, strict=True)]
 
-    def _usual_multiplier(self, constraint: Constraint, axis: Indices) -> Sequence[str]:
-        """The letters of the textbook. A dual's multipliers are the primal's variables."""
-        if constraint.relation == "=":
-            if self.is_primal:
-                return "u" if axis else "t"
-            return {(): ["β₀", "t"], (FEATURE,): ["β"], (ROW,): ["u"]}[axis]
-        if constraint.is_sign:
-            return "μ" if self.is_primal else "s"
-        if not axis:
-            return "λκ"
-        return "ab" if not self.probes.labels else "α" if self.is_primal else "ξ"
-
-    def _axis(self, parts: Sequence[Affine]) -> Indices:
-        return self.first.axis(parts[0].offset.size)
+    def _usual(self, constraint: Constraint, axis: Indices) -> Sequence[str]:
+        """The textbook's multipliers. Those of a dual are the primal's variables."""
+        if constraint.relation != "=":
+            if constraint.is_sign:
+                return "μ" if self.is_primal else "s"
+            if not axis:
+                return "λκ"
+            if not self.probes.labels:
+                return "ab"
+            return "α" if self.is_primal else "ξ"
+        if axis:
+            return "β" if axis == (FEATURE,) else "u"
+        is_balance = "y" in al.letters(constraint.room) or not self.probes.labels
+        return ["β₀", "t"] if is_balance and not self.is_primal else "t"
 
     def _constant(self, arrays: Sequence[Array], axes: Indices, what: str) -> Expr:
         found = self.probes.recognise(arrays, axes)
@@ -119,17 +124,17 @@ class _Reader:
             sample = listing((f"{value:.4g}" for value in arrays[0].ravel()), 3)
             raise InputError(
                 f"derive does not recognise {what} ({f'size {shape}' if axes else 'a scalar'}; "
-                f"{sample} on trial data). It knows products of X, y and powers of the weights, "
-                "the parameters, n and p. Do any other preparation of the data outside the form."
+                f"{sample} on trial data). It knows products of X, y and powers of the "
+                "parameters, n and p. Do any other preparation of the data outside the form."
             )
         return found
 
     def _affine(self, parts: Sequence[Affine], where: str) -> Expr:
-        axis = self._axis(parts)
+        axis = self.first.axis(parts[0])
         expr = self._constant([each.offset for each in parts], axis, f"the constant in {where}")
         for place in parts[0].slopes:
             unknown, value = self.first.unknowns[place], self.values[place]
-            own = self.first.axis(unknown.size)
+            own = self.first.axes[unknown.size]
             over = tuple(SECOND[index] if index in axis else index for index in own)
             what = f"the coefficient of {unknown.name or formula(value)} in {where}"
             slope = self._constant([each.slopes[place] for each in parts], axis + over, what)
@@ -138,7 +143,7 @@ class _Reader:
         return expr
 
     def _atom(self, kind: str, axis: Indices, traced: list[tuple[Affine, ...]]) -> Expr:
-        where, inside = f"the atom {kind}", self._axis(traced[0])
+        where, inside = f"the atom {kind}", self.first.axis(traced[0][0])
         if kind == "quad_form":
             axes = (*inside, *(SECOND[index] for index in inside))
             matrix = self._constant([each.offset for each in traced[1]], axes, "quad_form's matrix")
@@ -157,8 +162,6 @@ class _Reader:
             return 2 * self._stand_in(f"H({', '.join(texts)})", axis, kind, arguments)
         if kind == "norm":
             return self._stand_in(f"‖{texts[0]}‖", axis, kind, arguments)
-        if kind == "norm_inf":
-            return self._stand_in(f"max|{texts[0]}|", axis, "abs", arguments)
         if kind == "max" and len(texts) == 2 and "0" in texts:
             arguments = tuple(sorted(arguments, key=lambda each: each == 0))
             return self._stand_in(f"[{formula(arguments[0])}]₊", axis, kind, arguments)
@@ -179,7 +182,7 @@ class _Reader:
         """vᵀPv as a sum of squares, for one term of P: a diagonal, or the product GGᵀ."""
         if not axes or "I" in al.letters(term):
             return al.inner(al.total(term, *axes[1:]) * self._square(vector, axes[:1]), al.ONE)
-        scale = al.number(term) * al.part(term, (s for s in term.free_symbols if not al.indices(s)))
+        scale = al.coefficient(term)
         half = al.part(term, (s for s in term.free_symbols if axes[0] in al.indices(s)))
         half = al.rename(half, dict.fromkeys(al.bound(half, rows=False), FEATURE))
         over = tuple(index for index in al.free(half) if index != axes[0])

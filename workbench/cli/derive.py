@@ -2,6 +2,8 @@
 
 import click
 
+from marginlab.cli.options import finish, json_option
+
 FORMATS = {".tex": "latex", ".md": "markdown"}
 
 
@@ -14,18 +16,11 @@ FORMATS = {".tex": "latex", ".md": "markdown"}
     help="latex is a whole document.  [default: by the ending of --out, or else text]",
 )
 @click.option("--claim", help='Check your own L_D or condition, such as "beta = sum(alpha*y*x)".')
-@click.option("--weighted", is_flag=True, help="Give each row a weight.")
 @click.option("--ridge", is_flag=True, help="Give a regression its ridge penalty.")
 @click.option("--out", type=click.Path(dir_okay=False), help="Write to this file.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def derive(
-    form: str,
-    style: str | None,
-    claim: str | None,
-    weighted: bool,
-    ridge: bool,
-    out: str | None,
-    as_json: bool,
+    form: str, style: str | None, claim: str | None, ridge: bool, out: str | None, as_json: bool
 ) -> None:
     """Derive the dual of FORM, step by step.
 
@@ -42,7 +37,7 @@ def derive(
     if style and (as_json or (claim is not None and style != "text")):
         other = "--json" if as_json else "--claim"
         raise InputError(f"--format {style} does not go with {other}. Leave one of them out.")
-    derivation = deriving.derive(form, weighted=weighted, ridge=ridge)
+    derivation = deriving.derive(form, ridge=ridge)
     answer = None if claim is None else derivation.check(claim)
     if as_json:
         result = derivation if answer is None else answer
@@ -58,5 +53,4 @@ def derive(
         inputs = [split_reference(form)[0]] if is_reference(form) else []
         with atomic_output(out, inputs) as path:
             path.write_text(text + "\n", encoding="utf-8")
-    if answer is not None and not answer.identical:
-        raise SystemExit(1)
+    finish(answer is None or answer.identical)
