@@ -97,7 +97,7 @@ def part(term: Expr, symbols: Iterable[Expr]) -> Expr:
 
 
 def number(term: Expr) -> Expr:
-    return term / part(term, term.free_symbols)
+    return term.as_coeff_Mul()[0]
 
 
 def coefficient(term: Expr) -> Expr:

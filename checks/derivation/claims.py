@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -16,7 +17,9 @@ from .parsing import parse
 from .printing import formula
 from .program import LETTERS, Constraint
 
+LONGEST = 500
 HEADING = re.compile(r"\s*\$*\s*(?:L_?\{?(?P<side>[DdPp])\}?|[LgW](?=\())\s*(?:\([^()]*\))?\s*=")
+DERIVATIVE = re.compile(r"\s*[∂d]L(?:_?[Pp])?\s*/\s*[∂d](?P<variable>[^=]+)=")
 RELATIONS = {
     "==": "=", "=": "=", "<=": "≤", "≤": "≤", r"\leq": "≤", r"\le": "≤",
     ">=": "≥", "≥": "≥", r"\geq": "≥", r"\ge": "≥",
@@ -61,27 +64,35 @@ class Comparison:
 
 
 def compare(claim: str, duality: Duality, names: Mapping[str, str]) -> Comparison:
-    """Judge a claimed L_D, L_P, stationarity condition or constraint of the dual."""
+    """Judge a claimed L_D, L_P, derivative, condition or constraint."""
     if not isinstance(claim, str):
         raise InputError(f'A claim is text, such as "beta = sum(alpha*y*x)", not {claim!r}.')
-    heading, symbols = HEADING.match(claim), _symbols(duality, names)
+    if len(claim) > LONGEST:
+        raise InputError(f"A claim may have up to {LONGEST} characters; this has {len(claim)}.")
+    read = partial(parse, symbols=_symbols(duality, names), labels=duality.primal.classifies)
+    heading = HEADING.match(claim) or DERIVATIVE.match(claim)
     pieces = RELATION.split(claim[heading.end() :] if heading else claim)
-    sides = [parse(each, symbols, duality.primal.classifies) for each in pieces[::2]]
-    if len(sides) > 1 and not heading:
+    sides = [read(each) for each in pieces[::2]]
+    if heading and heading.lastgroup == "variable":
+        variable = read(heading["variable"])
+        if variable not in duality.gradients:
+            raise InputError(f"{formula(variable)} is not a variable of the primal.")
+        truth = duality.gradients[variable]
+        answers = [_difference(each, truth) for each in [s for s in sides if s] or sides]
+    elif heading and heading["side"] in ("P", "p"):
+        answers = [_difference(each, duality.lagrangian) for each in sides]
+    elif heading or len(sides) == 1:
+        shown, truth = dual_objective(duality), duality.dual.objective
+        answers = [_difference(duality.in_dual_terms(s), truth, formula(s), shown) for s in sides]
+    else:
         links = zip(sides, pieces[1::2], sides[1:], strict=False)
         answers = [_relation(Constraint(a, RELATIONS[sign], b), duality) for a, sign, b in links]
-    elif heading and heading["side"] in ("P", "p"):
-        truth = duality.lagrangian
-        answers = [_difference(formula(each), each, formula(truth), truth) for each in sides]
-    else:
-        truth, shown = duality.dual.objective, dual_objective(duality)
-        answers = [_difference(formula(s), duality.in_dual_terms(s), shown, truth) for s in sides]
     return next((answer for answer in answers if not answer), answers[-1])
 
 
 def _symbols(duality: Duality, names: Mapping[str, str]) -> dict[str, Expr]:
     """What each name that a claim may use stands for."""
-    found = {al.constant("n"), *duality.primal.symbols, *duality.dual.variables}
+    found = {*map(al.constant, "np"), *duality.primal.symbols, *duality.dual.variables}
     symbols = {
         al.letter(each): al.at(each, *(ROW if al.is_row(i) else FEATURE for i in al.indices(each)))
         for each in found
@@ -91,10 +102,11 @@ def _symbols(duality: Duality, names: Mapping[str, str]) -> dict[str, Expr]:
     return {name: symbols[letter] for name, letter in spellings if letter in symbols} | symbols
 
 
-def _difference(claimed: str, claim: Expr, derived: str, truth: Expr) -> Comparison:
-    extra = sp.Add(*set(al.terms(claim)) - set(al.terms(truth)))
-    missing = sp.Add(*set(al.terms(truth)) - set(al.terms(claim)))
-    return Comparison(claimed, derived, *(formula(e) if e else "" for e in (extra, missing)))
+def _difference(claim: Expr, truth: Expr, *texts: str) -> Comparison:
+    mine, theirs = set(al.terms(claim)), set(al.terms(truth))
+    extra, missing = (formula(sp.Add(*t)) if t else "" for t in (mine - theirs, theirs - mine))
+    claimed, derived = texts or (formula(claim), formula(truth))
+    return Comparison(claimed, derived, extra, missing)
 
 
 def _relation(claim: Constraint, duality: Duality) -> Comparison:
@@ -107,18 +119,19 @@ def _relation(claim: Constraint, duality: Duality) -> Comparison:
             continue
         for scale in _scales(room, truth.room, is_equation):
             scaled = al.normal(scale * truth.room)
-            distance = len(set(al.terms(room)) ^ set(al.terms(scaled)))
+            mine, theirs = set(al.terms(room)), set(al.terms(scaled))
+            distance = len(mine ^ theirs)
             strangers = len(al.unknowns(room) ^ al.unknowns(scaled))
             # Among equals, trust the claim's left side: α = C + μ has the wrong μ, not α and C.
-            on_left = len(set(al.terms(claim.left)) & set(al.terms(scaled)))
-            rank = (distance > 0, strangers, len(al.terms(room - scaled)), distance, -on_left)
+            on_left = len(theirs.intersection(al.terms(claim.left)))
+            rank = (distance > 0, -len(mine & theirs), strangers, distance, -on_left)
             ranked.append((rank, truth, scaled))
     if not ranked:
         kind = "equations" if is_equation else "inequalities"
         raise InputError(f"This derivation has no {kind} to compare {claim.text} with.")
     _, truth, scaled = min(ranked, key=lambda each: each[0])
     sign = -1 if claim.relation == "≤" else 1  # as the terms stand when moved to the left
-    return _difference(claim.text, sign * room, truth.text, sign * scaled)
+    return _difference(sign * room, sign * scaled, claim.text, truth.text)
 
 
 def _conditions(duality: Duality) -> Iterator[Constraint]:

@@ -21,7 +21,10 @@ MORE = str.maketrans({
     "ₖ": "_{k}", "ₗ": "_{l}", "ₘ": "_{m}", "³": "^{3}", "⁴": "^{4}", "ζ": r"\zeta ",
     "θ": r"\theta ", "τ": r"\tau ", "φ": r"\phi ", "ψ": r"\psi ", "ω": r"\omega ",
 })  # fmt: skip
-FRACTION = re.compile(r"((?:[^\s()\[\]−/|‖]|\([^()]*\)|‖\S*‖)+)/(?:\(([^()]*)\)|([^\s()\[\],|‖]+))")
+# A whole product over a symbol or a bracket. Any other slash stays a slash.
+FRACTION = re.compile(
+    r"(?<![^\s−(\[])((?:[^\s()\[\]−/|‖]|\([^()]*\)|‖\S[^‖]*‖)+)/(?:\(([^()]*)\)|([^\s()\[\],|‖]+))"
+)
 PROSE = re.compile(r"\$(?P<formula>[^$]*)\$|`(?P<name>[^`]*)`")
 
 

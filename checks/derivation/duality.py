@@ -63,13 +63,13 @@ class Duality:
             yield -1 / (2 * curvature), root, al.indices(variable)
 
     def hyperplane(self) -> tuple[Expr, Expr, Expr] | None:
-        """β, the intercept's term (or 0) and β as a sum over the rows, if the derivation has one."""
+        """β, the intercept's term (or 0) and β as a sum over the rows, if there is such a sum."""
         unknowns = (*self.primal.variables, *self.primal.multipliers)
         for beta in (each for each in unknowns if al.indices(each) == (FEATURE,)):
-            if expansion := self._expansion(beta):
-                # The intercept stands in L_P as the coefficient of a feature that is always 1.
-                fit = self._row_sums(beta)
-                ones = al.normal(fit.xreplace({s: 1 for s in fit.free_symbols if _has_x(s)}))
+            fit, expansion = self._row_sums(beta), self._expansion(beta)
+            # The intercept stands in L_P as the coefficient of a feature that is always 1.
+            ones = al.normal(fit.xreplace({s: 1 for s in fit.free_symbols if _has_x(s)}))
+            if ones and expansion:
                 scalars = [each for each in unknowns if not al.indices(each)]
                 shares = {each: sp.cancel(self._row_sums(each) / ones) for each in scalars}
                 intercept = sp.Add(*(s * share for s, share in shares.items() if share.is_number))

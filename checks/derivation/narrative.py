@@ -41,13 +41,13 @@ def statement(program: Program, objective: str = "") -> tuple[Line, ...]:
 
 def chained(constraints: Sequence[Constraint]) -> list[str]:
     """The constraints, with a lower and an upper bound on the same thing as one."""
+    lows = {each.left: each for each in constraints if each.relation == "≥"}
+    highs = {each.left: each for each in constraints if each.relation == "≤"}
     texts = {each: each.text for each in constraints}
-    for low in constraints:
-        for high in list(texts):
-            if (low.relation, high.relation, low.left) == ("≥", "≤", high.left) and low in texts:
-                del texts[low]
-                texts[high] = f"{formula(low.right)} ≤ {texts[high]}"
-                break
+    for shared in lows.keys() & highs.keys():
+        low, high = lows[shared], highs[shared]
+        del texts[low]
+        texts[high] = f"{formula(low.right)} ≤ {high.text}"
     return list(texts.values())
 
 

@@ -14,7 +14,7 @@ from ...data.errors import InputError, unknown
 from . import algebra as al
 from .algebra import FEATURE, ROW, SECOND, Expr, Indices
 
-LONGEST, MOST_TERMS, MOST_SUMS = 500, 400, 4
+MOST_TERMS, MOST_SUMS = 400, 4
 SPELLINGS = (
     (r"\\(?:left|right|big|Big|limits|nolimits|quad|mathbf|boldsymbol|bm)\b|\\[,;! ]|\$", " "),
     (r"\b(?:np|cp)\.", ""),
@@ -32,6 +32,9 @@ SPELLINGS = (
     ("¼", "(1/4)"),
     ("²", "^2"),
     ("ᵢ′", "_j"),
+    (r"([αy])\1′", r"\1 \1_j "),
+    (r"<([^<>=]*,[^<>=]*)>", r" dot(\1)"),
+    (r"\bSum\b", "sum"),
     (r"i'(?=\s*(?:=\s*1\s*)?\})", "j"),  # ESL's second index
     (r"ᵀ|\.T\b|\^\s*(?:T|top|\{\s*(?:T|top)\s*\})|[′’]", "'"),
     ("ᵢⱼ", "_ij"),
@@ -63,8 +66,6 @@ class Value(NamedTuple):
 
 def parse(text: str, symbols: Mapping[str, Expr], labels: bool) -> Expr:
     """The formula as an indexed polynomial. `symbols` gives each name's meaning."""
-    if len(text) > LONGEST:
-        raise InputError(f"A claim may have up to {LONGEST} characters; this has {len(text)}.")
     x, y, gram = al.entry("x", ROW, FEATURE), al.target(ROW, labels), al.gram()
     names = {name: Value(symbol, al.indices(symbol)) for name, symbol in symbols.items()} | {
         "x": Value(x, (FEATURE,)),
@@ -222,7 +223,7 @@ class _Parser:
 
     def _multiply(self, left: Value, right: Value, as_matrices: bool) -> Value:
         """What `*`, `@` or a space means between these two."""
-        if not al.free(left.expr) and (as_matrices or left.transposed) and right.axes:  # 1ᵀα
+        if not left.axes and (as_matrices or left.transposed) and right.axes:  # 1ᵀα
             left = Value(left.expr, right.axes[:1], transposed=True)
         if right.expr == 1 and (as_matrices or left.transposed) and left.axes:
             right = Value(right.expr, left.axes[-1:])

@@ -23,7 +23,7 @@ from .algebra import FEATURE, ROW
 
 KINDS = {
     cp.abs: "abs", cp.maximum: "max", cp.minimum: "min", cp.max: "max", cp.min: "min",
-    cp.norm1: "norm1", HuberAtom: "huber", QuadForm: "quad_form",
+    cp.norm1: "norm1", cp.norm_inf: "norm_inf", HuberAtom: "huber", QuadForm: "quad_form",
 }  # fmt: skip
 SIGNS = {"nonneg", "nonpos", "pos", "neg", "bounds"}
 STEP = 2.0**30  # so long that rounding in the offset does not show in a slope

@@ -162,6 +162,8 @@ class _Reader:
             return 2 * self._stand_in(f"H({', '.join(texts)})", axis, kind, arguments)
         if kind == "norm":
             return self._stand_in(f"‖{texts[0]}‖", axis, kind, arguments)
+        if kind == "norm_inf":
+            return self._stand_in(f"max|{texts[0]}|", axis, "abs", arguments)
         if kind == "max" and len(texts) == 2 and "0" in texts:
             arguments = tuple(sorted(arguments, key=lambda each: each == 0))
             return self._stand_in(f"[{formula(arguments[0])}]₊", axis, kind, arguments)

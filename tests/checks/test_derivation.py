@@ -101,6 +101,16 @@ def test_the_fitted_function_keeps_the_intercept_with_its_sign():
         assert expansion == "f(x) = 1/λ Σᵢ uᵢK(x, xᵢ) + β₀"
 
 
+def test_only_the_coefficients_of_x_have_a_kernel_expansion():
+    def form(X, y, C):
+        w = cp.Variable(X.shape[1])
+        loss = cp.sum(cp.pos(1 - cp.multiply(y, X @ w)))
+        return cp.Problem(cp.Minimize(cp.sum(cp.huber(w)) + C * loss))
+
+    for each in (form, own.mean_hinge_with_l1, "huber"):
+        assert "K(x" not in str(derive(each))
+
+
 @pytest.mark.parametrize("prefix", ["", "budget-"])
 def test_the_change_of_variables_turns_max_margin_into_min_norm(prefix):
     problem = lines(derive(prefix + "min-norm"), "The problem")
@@ -186,6 +196,8 @@ def test_the_dual_problem_checks_its_parameters():
         "sum(alpha) - (alpha*y) @ K @ (alpha*y) / 2",
         "beta = sum(alpha*y*x)",
         "w = X.T @ (alpha*y)",
+        "Σα − ½ΣΣ αα′yy′K",
+        "dL/dbeta = beta - sum(alpha*y*x) = 0",
         "β = Σαyx",
         "Σαy = 0",
         "y @ alpha == 0",
@@ -207,6 +219,8 @@ def test_a_right_claim_is_identical_however_it_is_typed(claim):
         (SOFT_DUAL + " + C sum(xi)", "C Σᵢ ξᵢ", ""),
         ("beta = sum(alpha*x)", "−Σᵢ αᵢxᵢ", "−Σᵢ αᵢyᵢxᵢ"),
         ("beta = -sum(alpha*y*x)", "Σᵢ αᵢyᵢxᵢ", "−Σᵢ αᵢyᵢxᵢ"),
+        ("∂L_P/∂ξᵢ = C − αᵢ", "", "−μᵢ"),
+        ("alpha = C", "", "μᵢ"),
         ("alpha = C + mu", "−μᵢ", "μᵢ"),
         ("sum(alpha) = 0", "Σᵢ αᵢ", "Σᵢ αᵢyᵢ"),
         ("alpha_i*y_i = 0", "αᵢyᵢ", "Σᵢ αᵢyᵢ"),
@@ -223,7 +237,8 @@ def test_a_wrong_claim_gets_the_terms_that_differ(claim, extra, missing):
     "claim",
     [
         "", "alpha +", "sum(alpha", "gamma = 0", "alpha = = C", "1/alpha", "1/0", "C^99", "(" * 400,
-        "alpha" * 200, "((((((alpha+mu)^2)^2)^2)^2)^2)^2", "X @ alpha", "C_i", "print('run')", None,
+        "alpha" * 200, "((((((alpha+mu)^2)^2)^2)^2)^2)^2", "X @ alpha", "C_i", "dL/dC = 0",
+        "print('run')", None,
     ],
 )  # fmt: skip
 def test_a_claim_that_cannot_be_read_is_an_input_error(claim, capsys):

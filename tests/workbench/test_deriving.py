@@ -77,7 +77,7 @@ def test_the_latex_of_every_form_compiles_and_fits_the_page(file):
     others = "\n\n".join(each.latex for each in [*derivations, ml.derive("huber", ridge=True)])
     whole = ml.derive(f"{file}:mine").latex_document
     tex = file.with_suffix(".tex")
-    tex.write_text(whole.replace(r"\end{document}", others + "\n" + r"\end{document}"), "ascii")
+    tex.write_text(whole.replace(r"\end{document}", others + "\n" + r"\end{document}"), "utf-8")
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", tex.name]
     result = subprocess.run(command, cwd=tex.parent, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout[-2000:]
