@@ -49,7 +49,7 @@ def indices(symbol: Expr) -> Indices:
 
 
 def is_row(index: str) -> bool:
-    return index[0] in "ijmr"
+    return index[0] in "ijr"
 
 
 def is_bound(index: str) -> bool:

@@ -69,7 +69,7 @@ def compare(claim: str, duality: Duality, names: Mapping[str, str]) -> Compariso
         raise InputError(f'A claim is text, such as "beta = sum(alpha*y*x)", not {claim!r}.')
     if len(claim) > LONGEST:
         raise InputError(f"A claim may have up to {LONGEST} characters; this has {len(claim)}.")
-    read = partial(parse, symbols=_symbols(duality, names), labels=duality.primal.classifies)
+    read = partial(parse, symbols=_symbols(duality, names))
     heading = HEADING.match(claim) or DERIVATIVE.match(claim)
     pieces = RELATION.split(claim[heading.end() :] if heading else claim)
     sides = [read(each) for each in pieces[::2]]
@@ -96,8 +96,9 @@ def _symbols(duality: Duality, names: Mapping[str, str]) -> dict[str, Expr]:
     symbols = {
         al.letter(each): al.at(each, *(ROW if al.is_row(i) else FEATURE for i in al.indices(each)))
         for each in found
-        if al.letter(each) not in ("x", "y")
     }
+    x, y = al.entry("x", ROW, FEATURE), al.target(ROW, duality.primal.classifies)
+    symbols |= {"x": x, "X": x, "y": y, "K": al.gram(), "Q": y * al.at(y, "j") * al.gram()}
     spellings = [*SYNONYMS, *LETTERS.items(), *names.items()]
     return {name: symbols[letter] for name, letter in spellings if letter in symbols} | symbols
 

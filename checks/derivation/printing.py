@@ -81,7 +81,7 @@ def reading_order(term: Expr) -> tuple[object, ...]:
 class _Printer:
     def __init__(self, spare: str, kernel: bool) -> None:
         self.kernel = kernel
-        self.subscripts = {"i": "ᵢ", "j": "ⱼ", "m": "ₘ"}
+        self.subscripts = {"i": "ᵢ", "j": "ⱼ"}
         self.subscripts |= {f"r{place}": mark for place, mark in enumerate(spare)}
 
     def pieces(self, expr: Expr) -> list[str]:

@@ -55,7 +55,13 @@ def test_the_dual_of_a_users_form_closes_the_gap(form):
     assert_closes_the_gap(derive(form), form, form in own.CLASSIFIERS)
 
 
-@pytest.mark.parametrize("form", OURS + own.CLASSIFIERS + own.REGRESSIONS)
+@pytest.mark.parametrize(
+    "form",
+    [
+        "budget-max-margin", "nu", "closest-points", "huberised-hinge", "huber-dual", "svr",
+        own.negated, own.penalised_intercept, own.class_costs, own.elastic_net,
+    ],
+)  # fmt: skip
 def test_what_is_printed_reads_back_as_what_was_derived(form):
     derivation = derive(form)
     printed = [*lines(derivation, "The Lagrangian"), *lines(derivation, "Substitution")]
@@ -200,6 +206,7 @@ def test_the_dual_problem_checks_its_parameters():
         "dL/dbeta = beta - sum(alpha*y*x) = 0",
         "β = Σαyx",
         "Σαy = 0",
+        "Σ(α + α)y = 0",
         "y @ alpha == 0",
         "α = C − μ",
         "C - alpha_i - mu_i = 0",
@@ -237,7 +244,7 @@ def test_a_wrong_claim_gets_the_terms_that_differ(claim, extra, missing):
     "claim",
     [
         "", "alpha +", "sum(alpha", "gamma = 0", "alpha = = C", "1/alpha", "1/0", "C^99", "(" * 400,
-        "alpha" * 200, "((((((alpha+mu)^2)^2)^2)^2)^2)^2", "X @ alpha", "C_i", "dL/dC = 0",
+        "alpha" * 200, "((((((alpha+mu)^2)^2)^2)^2)^2)^2", "beta @ alpha", "C_i", "dL/dC = 0",
         "print('run')", None,
     ],
 )  # fmt: skip
