@@ -80,6 +80,11 @@ def least_margin(X, y):
     return cp.Problem(cp.Maximize(cp.min(cp.multiply(y, X @ w + b))), [cp.sum_squares(w) <= 1])
 
 
+def widest_margin(X, y):
+    w, b, M = cp.Variable(X.shape[1]), cp.Variable(), cp.Variable(nonneg=True)
+    return cp.Problem(cp.Maximize(M), [cp.norm(w) <= 1, cp.multiply(y, X @ w + b) >= M])
+
+
 def doubled_huber(X, y, delta):
     w, b = cp.Variable(X.shape[1]), cp.Variable()
     return cp.Problem(cp.Minimize(cp.sum(cp.huber(X @ w + b - y, delta))))
@@ -117,6 +122,6 @@ def minimax(X, y):
 SOFT_MARGINS = [unnamed, loop_of_constraints, loop_of_losses, columns]
 CLASSIFIERS = [
     *SOFT_MARGINS, negated, gram_dual, libsvm_dual, mean_hinge_with_l1, penalised_intercept,
-    class_costs, equality_margins, least_margin,
+    class_costs, equality_margins, least_margin, widest_margin,
 ]  # fmt: skip
 REGRESSIONS = [doubled_huber, huber_by_rows, tube, quantile, elastic_net, minimax]

@@ -144,7 +144,8 @@ def isolated(equation: Expr, unknown: Expr) -> Expr | None:
 def _eliminate(dual: Reduced) -> Reduced | None:
     """Use up an equation on a multiplier that L_D lacks, or on one that takes another with it."""
     present = al.unknowns(dual.objective)
-    for multiplier in sorted(dual.multipliers[::-1], key=lambda m: al.letter(m) in present):
+    latest_first = dual.multipliers[::-1]
+    for multiplier in sorted(latest_first, key=lambda each: al.letter(each) in present):
         for equation in dual.zeros:
             value = isolated(equation, multiplier)
             if value is None or (value in dual.multipliers and value not in dual.signs):

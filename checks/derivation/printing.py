@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from decimal import Decimal
+from functools import lru_cache
 from itertools import permutations
 
 import sympy as sp
@@ -16,6 +17,7 @@ VULGAR = {2: "½", 4: "¼"}
 NORMS = ((r"1ᵀ\|(.*)\|$", r"‖\1‖₁"), (r"1ᵀ\((.*)\)²$", r"‖\1‖²"))
 
 
+@lru_cache(maxsize=4096)
 def formula(expr: Expr, in_row: bool = False, kernel: bool = False) -> str:
     """The expression as text. Within a statement about row i, its own sums run over j."""
     taken = in_row or ROW in al.free(expr)

@@ -46,7 +46,7 @@ class Sample(NamedTuple):
         operands: list[Any] = [np.full(self.shape(axes), float(al.number(term))), output]
         for symbol, power in al.powers(term).items():
             name, where = al.letter(symbol), al.indices(symbol)
-            value = np.eye(*self.shape(where)) if name == "I" else values[name]
+            value = np.eye(self.shape(where)[0]) if name == "I" else values[name]
             operands += [value ** int(power), [number[index] for index in where]]
         return np.asarray(np.einsum(*operands, output))
 

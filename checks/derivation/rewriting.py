@@ -166,7 +166,8 @@ def _change_variables(program: Program) -> Rewrite | None:
     return Rewrite(
         "Change the variables",
         f"Suppose that ${M} > 0$, and measure the other variables in units of ${M}$. It cancels "
-        f"from every constraint but the last, so the largest ${M}$ has the least ${formula(length)}$.",
+        f"from every constraint but the last, so the largest ${M}$ has the least "
+        f"${formula(length)}$.",
         Program(1, length, tuple(constraints), tuple(new.values()), atoms, optimum),
         tuple(working),
     )

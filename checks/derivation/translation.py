@@ -55,6 +55,8 @@ class _Reader:
         self.taken = {LETTERS.get(name, name) for name in probes.parameters}
         self.names: dict[str, str] = {}
         self.atoms: dict[Expr, Atom] = {}
+        sizes = [each.size for each in self.first.unknowns if not each.arguments]
+        self.is_primal = (FEATURE,) in map(self.first.axes.get, sizes)
         self.variables = self._variables()
         self.values = list(self.variables)  # what each unknown of the trace stands for
 
@@ -90,17 +92,19 @@ class _Reader:
         return self._take([letter]) if usable else ""
 
     def _variables(self) -> list[Expr]:
+        """Each variable under its own letter, or else under the one that its role suggests."""
         found = [each for each in self.first.unknowns if not each.arguments]
         own = [self._own_letter(each.name) for each in found]
-        axes = [self.first.axes[each.size] for each in found]
-        self.is_primal = (FEATURE,) in axes
         for_dual = "α" if self.probes.labels else "u"
         usual = {(): ["β₀"], (FEATURE,): "β", (ROW,): "ξζv" if self.is_primal else for_dual}
-        letters = [
-            letter or self._take(usual[axis]) for letter, axis in zip(own, axes, strict=True)
-        ]
-        self.names = {each.name: new for each, new in zip(found, letters, strict=True) if each.name}
-        return [al.entry(letter, *axis) for letter, axis in zip(letters, axes, strict=True)]
+        variables = []
+        for place, (name, size, _) in enumerate(found):
+            axis = self.first.axes[size]
+            is_margin = not axis and place in self.first.objective.slopes
+            letter = own[place] or self._take("Mρ" if is_margin else usual[axis])
+            variables.append(al.entry(letter, *axis))
+            self.names |= {name: letter} if name else {}
+        return variables
 
     def _usual(self, constraint: Constraint, axis: Indices) -> Sequence[str]:
         """The textbook's multipliers. Those of a dual are the primal's variables."""
@@ -183,7 +187,7 @@ class _Reader:
     def _quadratic(self, term: Expr, vector: Expr, axes: Indices) -> Expr:
         """vᵀPv as a sum of squares, for one term of P: a diagonal, or the product GGᵀ."""
         if not axes or "I" in al.letters(term):
-            return al.inner(al.total(term, *axes[1:]) * self._square(vector, axes[:1]), al.ONE)
+            return al.total(al.total(term, *axes[1:]) * self._square(vector, axes[:1]), *axes[:1])
         scale = al.coefficient(term)
         half = al.part(term, (s for s in term.free_symbols if axes[0] in al.indices(s)))
         half = al.rename(half, dict.fromkeys(al.bound(half, rows=False), FEATURE))

@@ -2,10 +2,10 @@ import re
 from functools import cache
 
 import cvxpy as cp
+import forms_to_derive as own
 import numpy as np
 import pytest
 
-import forms_to_derive as own
 import marginlab as ml
 from marginlab.formulations import FORMS
 from support import HUBER, blobs, line, plant
@@ -121,6 +121,14 @@ def test_only_the_coefficients_of_x_have_a_kernel_expansion():
 def test_the_change_of_variables_turns_max_margin_into_min_norm(prefix):
     problem = lines(derive(prefix + "min-norm"), "The problem")
     assert lines(derive(prefix + "max-margin"), "Change the variables")[-len(problem) :] == problem
+
+
+def test_unnamed_variables_get_the_letters_of_their_roles():
+    assert lines(derive(own.widest_margin), "The problem")[:3] == [
+        "M",
+        "‖β‖ ≤ 1",
+        "yᵢ(xᵢᵀβ + β₀) ≥ M",
+    ]
 
 
 def test_a_budget_that_is_not_in_margins_does_not_change_variables(monkeypatch):

@@ -1,10 +1,10 @@
 import json
 import subprocess
 
+import forms_to_derive as own
 import pytest
 from click.testing import CliRunner
 
-import forms_to_derive as own
 import marginlab as ml
 from marginlab.cli import commands
 from marginlab.formulations import FORMS
