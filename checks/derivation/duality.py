@@ -152,7 +152,7 @@ def _eliminate(dual: Reduced) -> Reduced | None:
                 continue  # of two equal multipliers, the one with a sign stays
             simpler = dual.without(multiplier, value)
             fewer = len(present) - len(al.unknowns(simpler.objective))
-            if al.letter(multiplier) not in present or fewer > 1 or value.is_Symbol:
+            if al.letter(multiplier) not in present or fewer > 1 or value in dual.multipliers:
                 return simpler
     return None
 

@@ -109,7 +109,8 @@ class Trace:
             raise InputError(
                 f"{subject} has shape {expression.shape} when X has shape {tuple(self.axes)[1:]}. "
                 "derive needs a scalar, or one entry for each row or for each feature. Treat both "
-                "classes in one expression, and give the intercept a variable of its own."
+                "classes in one expression, give the intercept a variable of its own, and do not "
+                "broadcast a column against a row."
             )
 
     def _relation(self, constraint: Any) -> Relation:
@@ -203,8 +204,10 @@ def _kind(atom: Any) -> tuple[str, list[Any]]:
         if not atom.args[1].variables() and whole:
             return "sum_squares", atom.args
         name = "quad_over_lin (with a variable below the line)"
+    if not whole and getattr(atom, "axis", None) is not None:
+        raise InputError(f"derive cannot take the atom {name} along an axis. {SUPPORTED}")
     for family, kind in KINDS.items():
-        if isinstance(atom, family) and (whole or getattr(atom, "axis", None) is None):
+        if isinstance(atom, family):
             return kind, [first, atom.M] if kind == "huber" else list(atom.args)
     raise InputError(f"derive cannot take the atom {name}. {SUPPORTED}")
 

@@ -94,6 +94,11 @@ def test_the_derivation_follows_the_problems_source(monkeypatch):
     assert "0 ≤ αᵢ ≤ C/n" in ml.derive("penalised").dual_constraints
 
 
+def test_a_forgotten_sign_of_the_slack_shows_in_the_dual(monkeypatch):
+    plant(monkeypatch, "penalised", '(slack >= 0).set_label("slack_sign"),', "")
+    assert "αᵢ = C" in ml.derive("penalised").dual_constraints
+
+
 def test_the_fitted_function_keeps_the_intercept_with_its_sign():
     def minus(X, y, C):
         w, b = cp.Variable(X.shape[1]), cp.Variable(name="b")
