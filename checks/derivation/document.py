@@ -93,9 +93,11 @@ def as_latex_document(title: str, steps: Sequence[Step]) -> str:
 
 
 def mathematics(formula: str) -> str:
-    marked = re.sub(r"√\(([^()]*)\)", r"⌈\1⌉", re.sub("  +", "␣", formula))
+    marked = re.sub(r"√\(([^()]*)\)", r"⌈\1⌉", formula)
     marked = FRACTION.sub(lambda found: f"⟨{found[1]}¦{found[2] or found[3]}⟩", marked)
-    return to_latex(marked).translate(MORE).replace(SYMBOLS["Σ"], r"\sum").strip()
+    return (
+        to_latex(re.sub("  +", "␣", marked)).translate(MORE).replace(SYMBOLS["Σ"], r"\sum").strip()
+    )
 
 
 def _rows(step: Step) -> Iterator[tuple[str, str, bool]]:

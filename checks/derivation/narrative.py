@@ -132,7 +132,7 @@ def _substitution(duality: Duality) -> Step:
     if linear:
         prose.append(f"Gather the terms in {_listed(linear)}: stationarity makes them vanish.")
     if duality.solved:
-        prose.append(f"Put in what it gives for {_listed(duality.solved)}.")
+        prose.append(f"Put in the stationary value of {_listed(duality.solved)}.")
     gathered = Line("", "L_P = " + joined([formula(rest)] * bool(rest) + vanishing))
     unreduced = duality.substituted != duality.dual.objective
     result = formula(duality.substituted) if unreduced else dual_objective(duality)

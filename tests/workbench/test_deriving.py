@@ -70,6 +70,12 @@ def test_a_notebook_gets_markdown_with_mathematics():
     assert r"\alpha_{i} = C - \mu_{i}" in shown
 
 
+def test_a_fraction_takes_its_own_product_and_no_more():
+    latex = ml.derive("huber-dual", ridge=True).latex
+    assert r"\beta - \frac{d}{\lambda }\quad \Rightarrow" in latex
+    assert r"\frac{\| \sum_{i} u_{i}x_{i}\|^{2}}{2\lambda }" in latex
+
+
 @pytest.mark.ci
 def test_the_latex_of_every_form_compiles_and_fits_the_page(file):
     names = [name for name in FORMS if name not in ("logistic", "huber-joint-scale")]
