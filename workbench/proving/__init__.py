@@ -1,0 +1,174 @@
+"""Prove a fit: solve its problem exactly, and give the result to the independent checker."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from marginlab.checks import proof_checker
+from marginlab.data.errors import InputError
+from marginlab.data.space import Features
+from marginlab.formulations.losses import Box
+from marginlab.formulations.margins import Hinge, Nu, flat_slack
+from marginlab.formulations.model import Model, Problem, Solution, Verdict
+from marginlab.formulations.setting import Setting
+from marginlab.proving import claims
+from marginlab.proving.agreement import disagreement, is_sound
+from marginlab.proving.proof import Proof
+from marginlab.proving.reading import MODELS, Reading, read
+from marginlab.solvers.fit import Fit
+from marginlab.solvers.native import native
+from marginlab.solvers.progress import working
+from marginlab.solvers.route import solve_natively
+from marginlab.solvers.settling import Answer, independent_columns, settle_columns
+
+MOST_ROWS = 100_000
+MOST_CELLS = 1_000_000  # of X
+MOST_KERNEL_VALUES = 1_000_000  # rows × support vectors
+MOST_UNKNOWNS = 200  # times the kernel's degree; the fractions' lengths grow with that product
+WIDEST_ENCLOSURE = 1e-6  # relative; a wider one does not show that the fit is optimal
+
+# What is claimed, what is wrong with the fit if anything is, and remarks.
+Finding = tuple[claims.Claims, str | None, list[str]]
+
+
+def prove(fit: Fit, numbers: str | None = None) -> Proof:
+    """Prove a fit's verdict in exact arithmetic, or for an RBF kernel enclose its optimal value.
+
+    `numbers` is "decimal" (0.1 is 1/10) or "binary" (0.1 is the nearest double). By default files
+    are decimals, and so are arrays in which no number has more than 15 significant digits.
+    """
+    if not isinstance(fit, Fit):
+        raise InputError(
+            f"prove takes a fit from solve, not a {type(fit).__name__}. "
+            "A comparison has its own in .fits."
+        )
+    require_provable(fit.form, fit.setting, fit.model)
+    with working(f"Proving {fit.form}"):
+        sound = is_sound(fit)
+        start = fit.answer if sound else solve_natively(fit.setting, fit.model)[0]
+        _require_small_solution(fit.setting, start)
+        reading = read(fit, numbers)
+        problem = reading.problem()
+        _require_feasible_nu(problem, reading.numbers)
+        find = _exactly if fit.setting.kernel.is_polynomial else _by_enclosure
+        found, failure, remarks = find(reading, problem, start, sound)
+        about = {"form": fit.form, "source": fit.data.source, "features": list(fit.data.features)}
+        document = {
+            "format": proof_checker.FORMAT,
+            "version": proof_checker.VERSION,
+            "about": about | {"remarks": [*remarks, *reading.remarks()]},
+            "numbers": reading.numbers,
+            **found,
+            "problem": reading.statement(),
+        }
+        try:
+            proof_checker.check(document)
+        except proof_checker.Refuted as error:
+            unsolved = found["verdict"] == Verdict.UNSOLVED
+            failure = failure if unsolved else f"The checker finds that this fails: {error}."
+    return Proof(document, _title(reading), failure)
+
+
+def require_provable(form: str, setting: Setting, model: Model) -> None:
+    """Refuse what can be refused before any solving."""
+    if type(model) not in MODELS:
+        raise InputError(
+            f"The {form} form is neither linear nor quadratic, so its optimum is not rational and "
+            "has no exact proof. Its floating-point certificate, from solve, still applies."
+        )
+    if not (setting.kernel.is_polynomial or setting.kernel.name == "rbf"):
+        raise InputError(
+            f"There is no proof for the {setting.kernel}: its matrix is known to be positive "
+            "semidefinite only up to rounding. Proofs cover linear, rbf, and poly with coef0 ≥ 0."
+        )
+    _limit("rows", len(setting.data.y), MOST_ROWS)
+    _limit("cells of X", setting.data.X.size, MOST_CELLS)
+
+
+def _require_small_solution(setting: Setting, start: Answer) -> None:
+    problem, solution = start.problem, start.solution
+    if setting.kernel.name != "linear":
+        values = len(setting.target) * np.count_nonzero(solution.u)
+        _limit("kernel values (rows × support vectors)", int(values), MOST_KERNEL_VALUES)
+    if setting.kernel.is_polynomial:
+        box = problem.loss(solution.level)
+        assert isinstance(box, Box)
+        fixed = (box.has_lower & (solution.u <= box.lower)) | (
+            box.has_upper & (solution.u >= box.upper)
+        )
+        free = int((~fixed).sum()) if problem.model.penalty else len(fixed)
+        unknowns = min(free, problem.rows.width) if isinstance(problem.rows, Features) else free
+        what = "unknowns (the fewer of features and free rows, times the kernel's degree)"
+        _limit(what, unknowns * setting.kernel.degree, MOST_UNKNOWNS)
+
+
+def _limit(what: str, size: int, most: int) -> None:
+    if size > most:
+        raise InputError(
+            f"A proof is limited to {most:,} {what}, and this has {size:,}. "
+            "Prove a smaller problem, or rely on the certificate from solve."
+        )
+
+
+def _require_feasible_nu(problem: Problem, numbers: str) -> None:
+    most = flat_slack(problem.y, problem.w) / problem.w.sum()
+    if isinstance(problem.model, Nu) and problem.model.nu > most:
+        raise InputError(
+            f"Read as a {numbers} number, nu is just above its greatest value, which is about "
+            f"{float(most):.6g}. Lower it slightly, or read the numbers the other way."
+        )
+
+
+def _exactly(reading: Reading, problem: Problem, start: Answer, sound: bool) -> Finding:
+    fit, guess = reading.fit, start.solution.rounded()
+    if not guess.level:  # a budget that does not bind in floats may do so exactly
+        guess = native(fit.setting.problem(fit.model))
+    answer = _solve(problem, guess)
+    if answer.verdict == Verdict.UNSOLVED:
+        return {"verdict": "unsolved"}, "Exact pivoting reached its limit of work.", []
+    found = (claims.optimum if answer.overlap is None else claims.overlap)(reading, answer)
+    wrong = disagreement(fit, answer, sound)
+    if wrong and (reading.numbers == "decimal" or reading.moments):
+        as_floats = _solve(fit.setting.exact_problem(fit.model), guess)
+        if as_floats.verdict != Verdict.UNSOLVED and not disagreement(fit, as_floats, sound):
+            remark = (
+                f"The fit differs from this in its {wrong}. It is right for the binary floats "
+                "that it was given: rounding the inputs to those changes the answer."
+            )
+            return found, None, [remark]
+    near_dependence = wrong and answer.full_rank and not fit.answer.full_rank
+    remark = "The fit left out columns that depend on the others up to rounding, but not exactly."
+    return found, _blame(wrong), [remark] if near_dependence else []
+
+
+def _solve(problem: Problem, guess: Solution) -> Answer:
+    return settle_columns(problem, independent_columns(problem), guess)
+
+
+def _by_enclosure(reading: Reading, problem: Problem, start: Answer, sound: bool) -> Finding:
+    weights = claims.conflicts(reading, problem)
+    if weights is not None:
+        assert isinstance(problem.model, Hinge)
+        assert problem.model.if_overlapping
+        answer = replace(start, overlap=weights, verdict=problem.model.if_overlapping)
+        return claims.overlap(reading, answer), _blame(disagreement(reading.fit, answer, sound)), []
+    found = claims.enclosure(reading, problem, start.solution.rounded())
+    if found is None:
+        failure = "No point near the fit could be shown to meet the constraints exactly."
+        return {"verdict": "unsolved"}, failure, []
+    low, high = map(float, found["enclosure"])
+    # An optimal value of zero has no size of its own.
+    if high - low > WIDEST_ENCLOSURE * max(abs(low), abs(high)) + 1e-20:
+        return found, "The bounds are true, but too far apart to show that the fit is optimal.", []
+    return found, _blame(disagreement(reading.fit, start, sound)), []
+
+
+def _blame(wrong: str | None) -> str | None:
+    return wrong and f"This is proved of the problem, but the fit differs from it in its {wrong}."
+
+
+def _title(reading: Reading) -> str:
+    fit = reading.fit
+    parameters = [f"{k} = {v}" for k, v in reading.parameters.items() if (k, v) != ("ridge", "0")]
+    kernel = [str(fit.setting.kernel)] * (fit.setting.kernel.name != "linear")
+    return f"{fit.setting.describe()}\n{', '.join([fit.form, *parameters, *kernel])}"
