@@ -2,38 +2,40 @@
 
 This file stands alone and needs only the standard library. Every model is convex,
 
-    minimise  ½λ‖β‖² + Σ wᵢ·loss(sᵢ),     f(x) = h(x)·β + β₀,
+    minimise  ½λ‖β‖² + Σ wᵢ·loss(sᵢ),   loss(s) = max over least ≤ a ≤ most of a·s − ½μa² − ε|a|,
 
-in the shortfall s = 1 − y·f of a classifier or s = y − f of a regression. So a point is optimal
-if it meets the KKT conditions:  λβ = Σ uᵢh(xᵢ),  Σ uᵢ = 0,  and each row's a = α/w (where u = αy)
-or a = u/w is a slope of the loss at its s.
+in the shortfall s = 1 − y·f of a classifier or s = y − f of a regression, where f = h(x)·β + β₀.
+A row's multiplier is wa; u is that times y for a classifier. A point is optimal if it meets the
+KKT conditions:  λβ = Σ uᵢh(xᵢ),  Σ uᵢ = 0,  and each row's a attains the maximum in its loss.
 """
 
 import json
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from decimal import Context, Decimal
 from fractions import Fraction
-from math import lcm
+from math import inf, lcm
 from operator import mul
-from typing import Any, NamedTuple
+from typing import Any
 
 FORMAT, VERSION = "marginlab proof", 1
-PARAMETERS = {
-    "hard-margin": [], "budget": ["budget"], "penalised": ["C"], "nu": ["nu"],
-    "squared-hinge": ["C"], "huberised-hinge": ["C"],
-    "huber": ["delta", "ridge"], "least-squares": ["ridge"], "lad": [], "svr": ["C", "epsilon"],
-}  # fmt: skip
+CLASSIFIERS = {"hard-margin": [], "budget": ["budget"], "penalised": ["C"], "nu": ["nu"]}
+CLASSIFIERS |= {"squared-hinge": ["C"], "huberised-hinge": ["C"]}
+MODELS = CLASSIFIERS | {"huber": ["delta", "ridge"], "least-squares": ["ridge"]}
+MODELS |= {"lad": [], "svr": ["C", "epsilon"]}
 KERNELS = {"linear": [], "poly": ["gamma", "coef0", "degree"], "rbf": ["gamma"]}
 OVERLAP = {"hard-margin": "not-separable", "budget": "budget-too-small", "nu": "no-hyperplane"}
-NUMBER = re.compile(r"-?[0-9]+(/[0-9]+|(\.[0-9]+)?([eE][-+]?[0-9]{1,3})?)")
+NUMBER = re.compile(r"-?[0-9]+(/[1-9][0-9]*|(\.[0-9]+)?([eE][-+]?[0-9]{1,3})?)")
+# An RBF value is correctly rounded to 38 digits twice, and then cut to 35 places.
+RBF_ERROR, DIGITS = Fraction(2, 10**35), Context(prec=38, Emin=-9999, Emax=9999, traps=[])
 
-Q = Any  # an int or a Fraction
+Q = Any  # an int or a Fraction, or for a bound ±inf
+Ratio = tuple[int, int]
 
 
 class NotAProof(Exception):
-    """The file is not a proof of a version that this checker knows."""
+    """The file is malformed, or of a version that this checker does not know."""
 
 
 class Refuted(Exception):
@@ -45,72 +47,30 @@ def require(holds: bool, condition: str) -> None:
         raise Refuted(condition)
 
 
-class Loss(NamedTuple):
-    value: Callable[[Q], Q]  # at a shortfall s
-    bounds: tuple[Q, Q]  # the least and greatest slope a; None is no bound
-    at: Callable[[Q], tuple[Q, Q]]  # the least and greatest s that have slope a
-    cost: Callable[[Q], Q]  # the greatest a·s − loss(s), which the dual objective pays
-
-
-def model_loss(model: str, given: dict[str, Q], one: int = 1) -> Loss:
-    """Each model's loss and KKT conditions, with s and a counted in units of 1/one."""
-    C = given.get("C", 0)
-    cap, delta, epsilon = (given.get(name, 0) * one for name in ("C", "delta", "epsilon"))
-    if model == "hard-margin":  # α ≥ 0;  α > 0 ⇒ y·f = 1;  y·f ≥ 1
-        return Loss(lambda s: 0, (0, None), lambda a: (0 if a > 0 else None, 0), lambda a: 0)
-    if model in ("penalised", "budget", "nu"):  # α > 0 ⇒ y·f ≤ 1;  α < Cw ⇒ y·f ≥ 1
-        return Loss(
-            lambda s: cap * max(s, 0),
-            (0, cap),
-            lambda a: (0 if a > 0 else None, 0 if a < cap else None),
-            lambda a: 0,
-        )
-    if model == "squared-hinge":  # α = 2Cw·max(s, 0)
-        return Loss(
-            lambda s: C * max(s, 0) ** 2,
-            (0, None),
-            lambda a: (a / (2 * C) if a > 0 else None, a / (2 * C)),
-            lambda a: a**2 / (4 * C),
-        )
-    if model == "huberised-hinge":  # α = 2Cw·clip(s, 0, 2)
-        return Loss(
-            lambda s: C * max(s, 0) ** 2 if s <= 2 * one else 4 * cap * (s - one),
-            (0, 4 * cap),
-            lambda a: (a / (2 * C) if a > 0 else None, a / (2 * C) if a < 4 * cap else None),
-            lambda a: a**2 / (4 * C),
-        )
-    if model == "huber":  # u = w·clip(s, −δ, δ)
-        return Loss(
-            lambda s: s**2 / 2 if abs(s) <= delta else delta * (abs(s) - delta / 2),
-            (-delta, delta),
-            lambda a: (a if a > -delta else None, a if a < delta else None),
-            lambda a: a**2 / 2,
-        )
-    if model == "least-squares":  # u = w·s
-        return Loss(lambda s: s**2 / 2, (None, None), lambda a: (a, a), lambda a: a**2 / 2)
-    cap = one if model == "lad" else cap  # lad is svr's loss with C = 1 and ε = 0
-    return Loss(  # u = 0 inside the tube, ±Cw outside it, and between the two on its edges
-        lambda s: cap * max(abs(s) - epsilon, 0),
-        (-cap, cap),
-        lambda a: (
-            epsilon if a > 0 else -epsilon if a > -cap else None,
-            -epsilon if a < 0 else epsilon if a < cap else None,
-        ),
-        lambda a: epsilon * abs(a),
-    )
+def loss_of(model: str, given: dict[str, Q], one: int = 1) -> tuple[Q, Q, Q, Q]:
+    """The model's least, most, μ and ε, with s and a counted in units of 1/one."""
+    C, delta, epsilon = (given.get(name, 0) * one for name in ("C", "delta", "epsilon"))
+    if model in ("squared-hinge", "huberised-hinge"):
+        return 0, inf if model == "squared-hinge" else 4 * C, 1 / (2 * given["C"]), 0
+    if model in CLASSIFIERS:
+        return 0, inf if model == "hard-margin" else C, 0, 0
+    return {
+        "huber": (-delta, delta, 1, 0),
+        "least-squares": (-inf, inf, 1, 0),
+        "lad": (-one, one, 0, 0),
+        "svr": (-C, C, 0, epsilon),
+    }[model]
 
 
 class Problem:
-    """The data and the model. X is held as integers over one denominator."""
+    """The data and the model. X is held as whole numbers over one denominator, `unit`."""
 
-    def __init__(self, problem: Any, numbers: str) -> None:
-        expect(problem, "model", "parameters", "kernel", "standardise", "X", "y", "w")
-        read = {"decimal": ratio, "binary": binary_ratio}[numbers]
-        self.model, self.kernel = problem["model"], problem["kernel"]["name"]
-        expect(problem["parameters"], *PARAMETERS[self.model])
-        expect(problem["kernel"], "name", *KERNELS[self.kernel])
-        texts = problem["parameters"] | {k: problem["kernel"][k] for k in KERNELS[self.kernel]}
-        self.given = {name: Fraction(*read(text)) for name, text in texts.items()}
+    def __init__(self, numbers: str, problem: Any) -> None:
+        read = {"decimal": ratio, "binary": lambda text: float(text).as_integer_ratio()}[numbers]
+        self.model, self.kernel = problem["model"], problem["kernel"]
+        names = MODELS[self.model] + KERNELS[self.kernel]
+        require(set(problem["parameters"]) == set(names), f"the parameters are {names}")
+        self.given = {name: number(problem["parameters"][name]) for name in names}
         for name, value in self.given.items():
             may_be_zero = name in ("budget", "ridge", "epsilon", "coef0")
             require(value > 0 or (value == 0 and may_be_zero), f"{name} is in its range")
@@ -119,346 +79,247 @@ class Problem:
         require(self.ridge > 0 or self.kernel == "linear", "a kernel has a penalty")
 
         self.n, self.p = n, p = len(problem["X"]), len(problem["X"][0])
-        cells = [read(text) for row in problem["X"] for text in sized(row, p)]
-        self.X, self.unit = rows_of(cells, p)
+        self.X, self.unit = whole_rows([ratios(row, p, read) for row in problem["X"]])
         self.y, self.w = (fractions(problem[name], n, read) for name in "yw")
-        require(min(self.w) >= 0 and max(self.w) > 0, "w ≥ 0, and some row has weight")
         moments = problem["standardise"] or {"mean": ["0"] * p, "deviation": ["1"] * p}
         self.mean, self.deviation = (fractions(moments[k], p, read) for k in ("mean", "deviation"))
-        require(min(self.deviation) > 0, "each deviation is positive")
-
-        self.classifies = self.model not in ("huber", "least-squares", "lad", "svr")
+        require(min(self.w) >= 0 and max(self.w) > 0, "w ≥ 0, and some row has weight")
+        self.classifies = self.model in CLASSIFIERS
+        require(not self.classifies or set(self.y) == {-1, 1}, "the classes are −1 and +1")
+        self.side = [int(y) if self.classifies else 1 for y in self.y]
         self.multipliers = "alpha" if self.classifies else "u"
-        self.side = [int(y) if self.classifies else 1 for y in self.y]  # u = side·multiplier
-        if self.classifies:
-            labels = {y for y, w in zip(self.y, self.w, strict=True) if w}
-            require(labels == set(self.y) == {-1, 1}, "y is ±1, and both classes have weight")
 
-    def shortfalls(self, values: Sequence[Q], intercept: Q, one: int = 1) -> list[Q]:
-        rows = zip(self.side, self.y, values, strict=True)
-        return [side * (y * one - (value + intercept)) for side, y, value in rows]
-
-    def total_slack(self, s: Sequence[Q]) -> Q:
-        return dot(self.w, [max(value, 0) for value in s])
-
-    def linear(self, beta: Sequence[int]) -> list[Q]:
-        """x·β at each row."""
-        return [Fraction(dot(x, beta), self.unit) for x in self.X]
-
-    def pull(self, u: Sequence[int]) -> list[Q]:
+    def pull(self, u: list[int]) -> list[Q]:
         """Σ uᵢxᵢ."""
         return [Fraction(dot(column, u), self.unit) for column in zip(*self.X, strict=True)]
 
-    def expand(self, *vectors: Sequence[Q]) -> list[list[Q]]:
-        """Σⱼ cⱼK(xᵢ, xⱼ) at each row, for each c. An RBF kernel's K is within RBF_ERROR."""
-        points = [
-            ((Fraction(value, self.unit) - mean) / deviation).as_integer_ratio()
-            for x in self.X
-            for value, mean, deviation in zip(x, self.mean, self.deviation, strict=True)
-        ]
-        Z, unit = rows_of(points, self.p)
-        kernel, scale = (gaussian if self.kernel == "rbf" else polynomial)(self.given, unit)
-        used = [j for j in range(self.n) if any(c[j] for c in vectors)]
-        whole = [over_one([c[j].as_integer_ratio() for j in used]) for c in vectors]
-        K = ([kernel(z, Z[j]) for j in used] for z in Z)
-        sums = [[Fraction(dot(row, c), one * scale) for c, one in whole] for row in K]
-        return [list(column) for column in zip(*sums, strict=True)]
+    def values(self, c: list[int]) -> list[Q]:
+        """h(x)·β at each row, where c is β or, under a kernel, β = Σ cⱼh(xⱼ)."""
+        if self.kernel == "linear":
+            return [Fraction(dot(x, c), self.unit) for x in self.X]
+        rows = (zip(x, self.mean, self.deviation, strict=True) for x in self.X)
+        points = [[(Fraction(x, self.unit) - m) / d for x, m, d in row] for row in rows]
+        Z, unit = whole_rows([[z.as_integer_ratio() for z in point] for point in points])
+        terms = self.given["gamma"] / unit**2, self.given.get("coef0", 0)
+        [[gamma, coef0]], one = whole_rows([[term.as_integer_ratio() for term in terms]])
+        degree = int(self.given.get("degree", 0))
 
-    def slopes(self, multipliers: Sequence[Q], loss: Loss) -> list[Q]:
+        def K(x: list[int], z: list[int]) -> int:  # times `scale`
+            if self.kernel == "poly":
+                return int((gamma * dot(x, z) + coef0) ** degree)
+            exponent = -gamma * sum((a - b) ** 2 for a, b in zip(x, z, strict=True))
+            return int(DIGITS.scaleb(DIGITS.exp(DIGITS.divide(exponent, one)), 35))
+
+        scale = one**degree if self.kernel == "poly" else 10**35
+        used = [j for j in range(self.n) if c[j]]
+        return [Fraction(sum(c[j] * K(z, Z[j]) for j in used), scale) for z in Z]
+
+    def shortfalls(self, values: list[Q], intercept: Q, one: int) -> list[Q]:
+        rows = zip(self.side, self.y, values, strict=True)
+        return [side * (y * one - intercept - value) for side, y, value in rows]
+
+    def total_slack(self, s: list[Q]) -> Q:
+        return dot(self.w, [max(value, 0) for value in s])
+
+    def slopes(self, multipliers: list[int], least: Q, most: Q) -> list[Q]:
         """Each row's a, once the multipliers are seen to be feasible for the dual."""
         require(dot(self.side, multipliers) == 0, "Σ αy = 0" if self.classifies else "Σ u = 0")
-        (least, most), slopes = loss.bounds, []
-        for i, (multiplier, w) in enumerate(zip(multipliers, self.w, strict=True)):
-            a = multiplier / w if w else Fraction(0)
-            inside = (least is None or least <= a) and (most is None or a <= most)
-            require(inside and (w > 0 or multiplier == 0), f"row {i}'s multiplier is in its range")
-            slopes.append(a)
+        slopes = [m / w if w else 0 for m, w in zip(multipliers, self.w, strict=True)]
+        for i, a in enumerate(slopes):
+            inside = least <= a <= most if self.w[i] else multipliers[i] == 0
+            require(inside, f"row {i}'s multiplier is within its bounds")
         return slopes
 
-    def with_C(self, claims: Any, total: Q) -> dict[str, Q]:
-        """The parameters, with the C that a budget or ν leads to. `total` is Σα."""
-        if self.model not in ("budget", "nu"):
-            return self.given
-        C = number(claims["C"])
-        require(C >= 0, "C ≥ 0")
-        if self.model == "nu":
-            require(C > 0 and total == self.given["nu"] * C * sum(self.w), "Σ α = νC·Σw > 0")
-        return self.given | {"C": C}
+    def dual(self, claims: Any, multipliers: list[int], one: int) -> tuple[list[Q], Q]:
+        """Each row's a, and the dual objective but for −½λ‖β‖². It notes a budget's or ν's C."""
+        if self.model in ("budget", "nu"):
+            self.given["C"] = C = number(claims["C"])
+            if self.model == "nu":
+                total = self.given["nu"] * C * sum(self.w) * one
+                require(sum(multipliers) == total > 0, "Σ α = νC·Σw > 0")
+        least, most, mu, epsilon = loss_of(self.model, self.given, one)
+        a, u = self.slopes(multipliers, least, most), list(map(mul, self.side, multipliers))
+        cost = epsilon * sum(map(abs, u)) + (mu * dot(multipliers, a) / 2 if mu else 0)
+        return a, (dot(u, self.y) * one - cost) / one**2
 
-    def objective(self, value: Q, C: Q) -> Q:
+    def objective(self, value: Q) -> Q:
         """The model's objective or Lagrangian, from the penalised form's at the same C."""
         if self.model == "nu":  # its own variables are these times ρ = 1/(C·Σw)
-            return (value - self.given["nu"] * C * sum(self.w)) / (C * sum(self.w)) ** 2
-        return value - C * self.given["budget"] if self.model == "budget" else value
+            rho = 1 / (self.given["C"] * sum(self.w))
+            return value * rho**2 - self.given["nu"] * rho
+        return value - self.given.get("C", 0) * self.given.get("budget", 0)
 
 
 def check_optimum(problem: Problem, claims: Any) -> str:
-    """The KKT conditions, and the values that are claimed of the optimum."""
-    linear, sparse = problem.kernel == "linear", problem.classifies or problem.model == "svr"
-    names = ["objective", "norm2", "intercept", "intercept_interval", problem.multipliers]
-    finds_C = problem.model in ("budget", "nu")
-    expect(claims, *names, *["beta"] * linear, *["slack"] * sparse, *["C"] * finds_C)
-    # From here on every quantity is `one` times its value, which spares reducing long fractions.
-    texts = [claims["intercept"], *sized(claims[problem.multipliers], problem.n)]
-    texts += sized(claims["beta"], problem.p) if linear else []
-    (intercept, *rest), one = over_one([ratio(text) for text in texts])
-    multipliers, beta = rest[: problem.n], rest[problem.n :]
-    given = problem.with_C(claims, Fraction(sum(multipliers), one))
-    loss = model_loss(problem.model, given, one)
-    slopes, u = problem.slopes(multipliers, loss), list(map(mul, problem.side, multipliers))
-
-    if linear:  # β is in X's own units, so that standardising weights its penalty
+    """The KKT conditions. Numbers are `one` times their value, which spares reducing fractions."""
+    n, given, linear = problem.n, problem.given, problem.kernel == "linear"
+    require(problem.kernel != "rbf", "an exact optimum has a rational kernel")
+    texts = [(claims[problem.multipliers], n), (claims["beta"], problem.p) if linear else ([], 0)]
+    texts += [([claims["intercept"]], 1), (claims["intercept_interval"], 2)]
+    (multipliers, beta, [intercept], [low, high]), one = whole_rows([ratios(*t) for t in texts])
+    slopes, gain = problem.dual(claims, multipliers, one)
+    u = list(map(mul, problem.side, multipliers))
+    if linear:  # β is in X's own units, so standardising weights its penalty
         weighted = [b * d**2 for b, d in zip(beta, problem.deviation, strict=True)]
         require([problem.ridge * b for b in weighted] == problem.pull(u), "λβ = Σ uᵢxᵢ")
-        values, norm2 = problem.linear(beta), dot(weighted, beta)
+        values, norm2 = problem.values(beta), dot(weighted, beta) / one**2
     else:  # that same condition defines β
-        values = [value / problem.ridge for value in problem.expand(u)[0]]
-        norm2 = dot(u, values) / problem.ridge
-    s = problem.shortfalls(values, intercept, one)
+        values = [value / problem.ridge for value in problem.values(u)]
+        norm2 = dot(u, values) / problem.ridge / one**2
 
-    falls, rises = [], []  # how far each row lets the intercept move
-    for i in (i for i, w in enumerate(problem.w) if w):
-        least, most = loss.at(slopes[i])
-        for end, sign in ((least, 1), (most, -1)):
-            if end is not None:
-                room = s[i] - end if sign > 0 else end - s[i]
-                require(room >= 0, f"row {i}'s multiplier is a slope of its loss")
-                (rises if sign == problem.side[i] else falls).append(room)
-    if problem.model == "budget":
-        unspent = given["budget"] * one - problem.total_slack(s)
-        require(unspent >= 0 and given["C"] * unspent == 0, "Σ wξ ≤ B, with equality unless C = 0")
-    if given.get("C") == 0:
-        interval = flat_interval(problem)
-    else:
-        interval = [Fraction(intercept + shift, one) for shift in (-min(falls), min(rises))]
-
-    if sparse:
-        tube = given.get("epsilon", 0) * one
-        for i, (top, bottom) in enumerate(map(ratio, sized(claims["slack"], problem.n))):
-            slack = max(s[i] if problem.classifies else abs(s[i]) - tube, 0)
+    least, most, mu, epsilon = loss_of(problem.model, given, one)
+    require(low <= intercept <= high, "the intercept is in its interval")
+    for b in [*{low, high} - {intercept}, intercept]:
+        s = problem.shortfalls(values, b, one)
+        for i, a in enumerate(slopes):
+            excess = s[i] - mu * a if mu else s[i]
+            no_higher = a == most or excess <= (-epsilon if a < 0 else epsilon)
+            no_lower = a == least or excess >= (epsilon if a > 0 else -epsilon)
+            require(not problem.w[i] or (no_higher and no_lower), f"complementarity in row {i}")
+        if problem.model == "budget":
+            unspent = given["budget"] * one - problem.total_slack(s)
+            require(unspent >= 0 and given["C"] * unspent == 0, "Σ wξ ≤ B, and C·(B − Σ wξ) = 0")
+    if problem.classifies or problem.model == "svr":
+        for i, (top, bottom) in enumerate(ratios(claims["slack"], n)):
+            slack = max(s[i] if problem.classifies else abs(s[i]) - epsilon, 0)
             same = top * one * slack.denominator == slack.numerator * bottom
             require(same, f"row {i}'s slack is as stated")
-    value = (problem.ridge * norm2 / 2 + dot(problem.w, list(map(loss.value, s)))) / one**2
-    objective = problem.objective(value, given.get("C"))
+    objective = problem.objective(gain - problem.ridge * norm2 / 2)  # at a KKT point, primal = dual
     require(number(claims["objective"]) == objective, "the objective is as stated")
-    require(number(claims["norm2"]) * one**2 == norm2, "‖β‖² is as stated")
-    require(fractions(claims["intercept_interval"], 2) == interval, "β₀'s interval is as stated")
+    require(number(claims["norm2"]) == norm2, "‖β‖² is as stated")
     flat = norm2 == 0 and problem.model in ("penalised", "budget", "nu")
     return "no-hyperplane" if flat else "optimal"
 
 
-def flat_interval(problem: Problem) -> list[Q]:
-    """Where β = 0, the intercepts b with P(1 − b), N(1 + b) and their sum all within the budget."""
-    B, P = problem.given["budget"], dot(problem.w, [y > 0 for y in problem.y])
-    N = sum(problem.w) - P
-    low, high = 1 - B / P, B / N - 1
-    both = (B - P - N) / (N - P) if N != P else None
-    return [max(low, both) if P > N else low, min(high, both) if N > P else high]
-
-
 def check_overlap(problem: Problem, witness: Any) -> str:
     """If 0 ≤ a ≤ w, Σay = 0 and Σay·h(x) = 0, every hyperplane has Σwξ ≥ Σa(1 − y·f) = Σa."""
-    rest = {"linear": ["point", "beta", "intercept"], "poly": ["coefficients", "intercept"]}
-    expect(witness, "weights", "total", *rest.get(problem.kernel, []))
-    a, one = over_one([ratio(text) for text in sized(witness["weights"], problem.n)])
-    problem.slopes(a, model_loss("penalised", {"C": 1}, one))
+    require(problem.model in OVERLAP, "only a hard margin, a budget or ν has a witness")
+    [a], one = whole_rows([ratios(witness["weights"], problem.n)])
+    problem.slopes(a, 0, one)
     u, total = list(map(mul, problem.side, a)), Fraction(sum(a), one)
     require(number(witness["total"]) == total, "the total is as stated")
-    if problem.model == "nu":
-        require(total >= problem.given["nu"] * sum(problem.w), "Σ a ≥ ν·Σw")
-    else:
-        require(total > problem.given.get("budget", 0), "Σ a exceeds the slack that is allowed")
-
-    if problem.kernel == "rbf":
+    require(total >= problem.given.get("nu", 0) * sum(problem.w), "Σ a ≥ ν·Σw")
+    require(total > problem.given.get("budget", 0), "Σ a exceeds the slack that is allowed")
+    if problem.kernel == "rbf":  # distinct points have independent features
         net = dict.fromkeys(map(tuple, problem.X), 0)
         for x, value in zip(problem.X, u, strict=True):
             net[tuple(x)] += value
         require(not any(net.values()), "Σ ay = 0 over the copies of each point")
         return OVERLAP[problem.model]
-    texts = witness.get("beta") or witness["coefficients"]
-    size = problem.p if problem.kernel == "linear" else problem.n
-    (intercept, *coef), one = over_one(list(map(ratio, [witness["intercept"], *sized(texts, size)])))
-    if problem.kernel == "linear":
-        apart, values = problem.pull(u), problem.linear(coef)
+    linear = problem.kernel == "linear"
+    require(not any(problem.pull(u) if linear else problem.values(u)), "Σ ay·h(x) = 0")
+    if linear:
         mean = [value / sum(a) for value in problem.pull(a)]
-        require(fractions(witness["point"], size) == mean, "the common point is as stated")
-    else:
-        apart, values = problem.expand(u, coef)
-    require(not any(apart), "Σ ay·h(x) = 0")
-    attained = problem.total_slack(problem.shortfalls(values, intercept, one))
-    require(attained == total * one, "the stated hyperplane has a total slack of Σ a")
+        require(fractions(witness["point"], problem.p) == mean, "the common point is as stated")
+    c = ratios(witness["coefficients"], problem.p if linear else problem.n)
+    (coefficients, [intercept]), one = whole_rows([c, [ratio(witness["intercept"])]])
+    s = problem.shortfalls(problem.values(coefficients), intercept, one)
+    require(problem.total_slack(s) == total * one, "the hyperplane has the least total slack")
     return OVERLAP[problem.model]
 
 
 def check_enclosure(problem: Problem, claims: Any) -> str:
     """Weak duality: a feasible dual point is below the optimum, and a primal one above it."""
-    expect(claims, "enclosure", "witness")
     require(problem.kernel == "rbf", "an enclosure is of an RBF problem")
-    witness, finds_C = claims["witness"], problem.model in ("budget", "nu")
-    expect(witness, problem.multipliers, "coefficients", "intercept", *["C"] * finds_C)
-    multipliers, c = (fractions(witness[k], problem.n) for k in (problem.multipliers, "coefficients"))
-    given = problem.with_C(witness, sum(multipliers))
-    loss, u = model_loss(problem.model, given), list(map(mul, problem.side, multipliers))
-    costs = list(map(loss.cost, problem.slopes(multipliers, loss)))
-    Ku, Kc = problem.expand(u, c)
+    witness, (low, high) = claims["witness"], fractions(claims["enclosure"], 2)
+    lists = [ratios(witness[name], problem.n) for name in (problem.multipliers, "coefficients")]
+    (multipliers, c, [intercept]), one = whole_rows([*lists, [ratio(witness["intercept"])]])
+    gain, u = problem.dual(witness, multipliers, one)[1], list(map(mul, problem.side, multipliers))
+    norm2 = (dot(u, problem.values(u)) + RBF_ERROR * sum(map(abs, u)) ** 2) / one**2  # at most
+    require(low <= problem.objective(gain - norm2 / problem.ridge / 2), "the lower bound")
 
-    def most_norm2(c: list[Q], Kc: list[Q]) -> Q:
-        return dot(c, Kc) + RBF_ERROR * sum(map(abs, c)) ** 2
+    values, error = problem.values(c), RBF_ERROR * sum(map(abs, c))
+    upper = problem.ridge * (dot(c, values) + error * sum(map(abs, c))) / 2
+    s, (least, most, mu, epsilon) = (
+        problem.shortfalls(values, intercept, one),
+        loss_of(problem.model, problem.given, one),
+    )
 
-    dual = dot(u, problem.y) - dot(problem.w, costs) - most_norm2(u, Ku) / (2 * problem.ridge)
-    s, error = problem.shortfalls(Kc, number(witness["intercept"])), RBF_ERROR * sum(map(abs, c))
-    upper = problem.ridge * most_norm2(c, Kc) / 2
+    def loss(s: Q) -> Q:
+        best = [min(max(s / mu, least), most)] if mu else [least, 0, most]
+        return max(a * s - Fraction(mu, 2) * a**2 - epsilon * abs(a) for a in best)
+
     if problem.model in ("hard-margin", "budget"):
         slack = problem.total_slack([value + error for value in s])
-        require(slack <= given.get("budget", 0), "the primal point is feasible")
+        require(slack <= problem.given.get("budget", 0) * one, "the primal point is feasible")
+        require(upper / one**2 <= high, "the upper bound")
     else:  # a convex loss is greatest at one end of an interval
-        losses = [max(loss.value(value - error), loss.value(value + error)) for value in s]
-        upper = problem.objective(upper + dot(problem.w, losses), given.get("C"))
-    low, high = fractions(claims["enclosure"], 2)
-    require(low <= problem.objective(dual, given.get("C")), "the dual point gives the lower bound")
-    require(upper <= high, "the primal point gives the upper bound")
+        upper += dot(problem.w, [max(loss(value - error), loss(value + error)) for value in s])
+        require(problem.objective(upper / one**2) <= high, "the upper bound")
     return "enclosed"
 
 
-# A kernel on points that are `unit` times their value, and the scale of its whole-number results.
-Kernel = tuple[Callable[[list[int], list[int]], int], int]
-RBF_ERROR = Fraction(2, 10**35)
-
-
-def polynomial(given: dict[str, Q], unit: int) -> Kernel:
-    terms = given["gamma"] / unit**2, given["coef0"]
-    (gamma, coef0), one = over_one([term.as_integer_ratio() for term in terms])
-    degree = int(given["degree"])
-    return lambda x, z: (gamma * dot(x, z) + coef0) ** degree, one**degree
-
-
-def gaussian(given: dict[str, Q], unit: int) -> Kernel:
-    """Decimal rounds t and exp(−t) correctly to 38 digits, which moves K by under 1e-37.
-    Cutting it to 35 places moves it by under 1e-35."""
-    top, bottom = (given["gamma"] / unit**2).as_integer_ratio()
-    digits = Context(prec=38, traps=[])
-
-    def kernel(x: list[int], z: list[int]) -> int:
-        distance = sum((a - b) ** 2 for a, b in zip(x, z, strict=True))
-        return int(digits.scaleb(digits.exp(digits.divide(-top * distance, bottom)), 35))
-
-    return kernel, 10**35
-
-
-def ratio(text: str) -> tuple[int, int]:
-    """The numerator and denominator of a number such as "-5/13" or "1.5e-3"."""
-    if not NUMBER.fullmatch(text):
-        raise ValueError(f"{text[:40]!r} is not a number")
-    top, slash, bottom = text.partition("/")
-    if not slash:
-        return Decimal(text).as_integer_ratio()
-    require(bool(bottom.strip("0")), "no denominator is zero")
-    return -integer(top[1:]) if top[0] == "-" else integer(top), integer(bottom)
-
-
-def binary_ratio(text: str) -> tuple[int, int]:
-    return float(text).as_integer_ratio()
-
-
-def integer(digits: str) -> int:
-    """int(), in pieces that are within Python's limit on the digits of a conversion."""
-    value = int(digits[: len(digits) % 600] or 0)
-    for start in range(len(digits) % 600, len(digits), 600):
-        value = value * PIECE + int(digits[start : start + 600])
-    return value
-
-
-PIECE = 10**600
+def ratio(text: str) -> Ratio:
+    """The two parts of "-5/13" or "1.5e-3". Unlike int, Decimal reads any number of digits."""
+    if not (isinstance(text, str) and NUMBER.fullmatch(text)):
+        raise NotAProof(f'{text!r:.40} is not a number in quotes, such as "-5/13" or "0.25"')
+    top, _, bottom = text.partition("/")
+    return (int(Decimal(top)), int(Decimal(bottom))) if bottom else Decimal(top).as_integer_ratio()
 
 
 def number(text: str) -> Fraction:
     return Fraction(*ratio(text))
 
 
-def fractions(texts: Any, size: int, read: Callable[[str], tuple[int, int]] = ratio) -> list[Q]:
-    return [Fraction(*read(text)) for text in sized(texts, size)]
+def ratios(texts: Any, size: int, read: Callable[[str], Ratio] = ratio) -> list[Ratio]:
+    if not isinstance(texts, list) or len(texts) != size:
+        raise NotAProof(f"{texts!r:.40} should be a list of {size} numbers")
+    return list(map(read, texts))
 
 
-def over_one(ratios: list[tuple[int, int]]) -> tuple[list[int], int]:
+def fractions(texts: Any, size: int, read: Callable[[str], Ratio] = ratio) -> list[Q]:
+    return [Fraction(*pair) for pair in ratios(texts, size, read)]
+
+
+def whole_rows(rows: list[list[Ratio]]) -> tuple[list[list[int]], int]:
     """The numerators over a common denominator, and that denominator."""
-    bottoms = {bottom for _, bottom in ratios}
+    bottoms = {bottom for row in rows for _, bottom in row}
     one = lcm(*bottoms)
     factors = {bottom: one // bottom for bottom in bottoms}
-    return [top * factors[bottom] for top, bottom in ratios], one
+    return [[top * factors[bottom] for top, bottom in row] for row in rows], one
 
 
-def rows_of(ratios: list[tuple[int, int]], p: int) -> tuple[list[list[int]], int]:
-    cells, one = over_one(ratios)
-    return [cells[start : start + p] for start in range(0, len(cells), p)], one
-
-
-def dot(left: Sequence[Q], right: Sequence[Q]) -> Q:
+def dot(left: Any, right: Any) -> Q:
     return sum(map(mul, left, right))
 
 
-def sized(items: Any, size: int) -> list[Any]:
-    require(isinstance(items, list) and len(items) == size, f"a list has its {size} entries")
-    return list(items)
-
-
-def expect(section: Any, *names: str) -> None:
-    """Nothing is missing, and nothing is claimed that would go unchecked."""
-    require(section.keys() == set(names), f"a section's fields are: {', '.join(names) or 'none'}")
-
-
-def check(document: Any) -> str:
+def check(proof: Any) -> str:
     """What the proof establishes, in a sentence. Raises NotAProof or Refuted."""
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
+    if not isinstance(proof, dict) or proof.get("format") != FORMAT:
         raise NotAProof("it is not a marginlab proof")
-    if repr(document.get("version")) != repr(VERSION):
-        raise NotAProof(f"this checker knows version {VERSION}, not {document.get('version')!r}")
-    head = ("format", "version", "about", "holds", "numbers", "problem", "verdict")
-    claims = {name: value for name, value in document.items() if name not in head}
+    if repr(proof.get("version")) != repr(VERSION):
+        raise NotAProof(f"this checker knows version {VERSION}, not {proof.get('version')!r:.40}")
     try:
-        problem = Problem(document["problem"], document["numbers"])
-        if "enclosure" in claims:
-            verdict = check_enclosure(problem, claims)
-        elif "witness" in claims:
-            expect(claims, "witness")
-            verdict = check_overlap(problem, claims["witness"])
+        problem = Problem(proof["numbers"], proof["problem"])
+        if "enclosure" in proof:
+            verdict = check_enclosure(problem, proof)
+        elif "witness" in proof:
+            verdict = check_overlap(problem, proof["witness"])
         else:
-            require(problem.kernel != "rbf", "an exact optimum has a rational kernel")
-            verdict = check_optimum(problem, claims)
-        require(document["verdict"] == verdict, "the verdict is as stated")
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-        raise Refuted(f"the proof is complete and well formed ({error!r})") from None
-    if verdict == "enclosed":
-        verdict = "its optimal value is in [{}, {}]".format(*claims["enclosure"])
-    return (
-        f"The {problem.model} problem on {problem.n:,} × {problem.p:,} {document['numbers']} "
-        f"numbers, with the {problem.kernel} kernel: {verdict}."
-    )
+            verdict = check_optimum(problem, proof)
+        require(proof["verdict"] == verdict, f"the verdict, which should be {verdict}")
+    except KeyError as error:
+        raise NotAProof(f"{error!s:.40} is a missing field or an unknown name") from None
+    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+        raise NotAProof(f"a field is malformed ({error!s:.80})") from None
+    given = "".join(f", {name} = {text}" for name, text in proof["problem"]["parameters"].items())
+    bounds = " in [{}, {}]".format(*proof["enclosure"]) if verdict == "enclosed" else ""
+    data = f"{problem.n:,} × {problem.p:,} {proof['numbers']} numbers"
+    return f"{problem.model} on {data}, {problem.kernel} kernel{given}: {verdict}{bounds}."
 
 
-def check_file(path: str) -> str:
+def check_file(path: str) -> tuple[int, str]:
+    """An exit status and its reason: 0 if the proof holds, 1 if not, 2 if there is no proof."""
     try:
         with open(path, "rb") as file:
-            document = json.load(file)
-    except (OSError, ValueError, RecursionError) as error:
-        raise NotAProof(f"it cannot be read as JSON ({error})") from None
-    return check(document)
-
-
-def main(arguments: list[str]) -> int:
-    """Exit 0 if the proof holds, 1 if it fails, and 2 if there is no proof to check."""
-    try:
-        if len(arguments) != 1:
-            raise NotAProof("give one file, as in: python proof_checker.py proof.json")
-        print(f"Proved. {check_file(arguments[0])}")
+            return 0, f"Proved. {check(json.load(file))}"
     except Refuted as error:
-        print(f"NOT PROVED. This does not hold: {error}.")
-        return 1
-    except NotAProof as error:
-        print(f"Nothing was checked: {error}.", file=sys.stderr)
-        return 2
-    return 0
+        return 1, f"NOT PROVED. This fails: {error}."
+    except (NotAProof, OSError, ValueError, RecursionError) as error:
+        return 2, f"Cannot read {path} as a proof in JSON: {error}."
 
 
 if __name__ == "__main__":
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    sys.exit(main(sys.argv[1:]))
+    status, reason = check_file(sys.argv[1]) if len(sys.argv) == 2 else (2, __doc__)
+    (sys.stderr if status == 2 else sys.stdout).buffer.write(f"{reason}\n".encode())
+    sys.exit(status)

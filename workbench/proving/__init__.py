@@ -7,6 +7,7 @@ import numpy as np
 from marginlab.checks import proof_checker
 from marginlab.data.errors import InputError
 from marginlab.data.space import Features
+from marginlab.data.tabulation import plain
 from marginlab.formulations.losses import Box
 from marginlab.formulations.margins import Hinge, Nu, flat_slack
 from marginlab.formulations.model import Model, Problem, Solution, Verdict
@@ -34,8 +35,8 @@ Finding = tuple[claims.Claims, str | None, list[str]]
 def prove(fit: Fit, numbers: str | None = None) -> Proof:
     """Prove a fit's verdict in exact arithmetic, or for an RBF kernel enclose its optimal value.
 
-    `numbers` is "decimal" (0.1 is 1/10) or "binary" (0.1 is the nearest double). By default files
-    are decimals, and so are arrays in which no number has more than 15 significant digits.
+    `numbers` is "decimal" (0.1 is 1/10) or "binary" (0.1 is the nearest double). By default a
+    file's numbers are the decimals that were typed, and an array's are binary.
     """
     if not isinstance(fit, Fit):
         raise InputError(
@@ -52,20 +53,20 @@ def prove(fit: Fit, numbers: str | None = None) -> Proof:
         _require_feasible_nu(problem, reading.numbers)
         find = _exactly if fit.setting.kernel.is_polynomial else _by_enclosure
         found, failure, remarks = find(reading, problem, start, sound)
-        about = {"form": fit.form, "source": fit.data.source, "features": list(fit.data.features)}
+        about = {"form": fit.form, **plain(fit.data.to_dict(fit.model.classifies))}
         document = {
             "format": proof_checker.FORMAT,
             "version": proof_checker.VERSION,
-            "about": about | {"remarks": [*remarks, *reading.remarks()]},
+            "about": about | {"remarks": [*reading.remarks(), *remarks]},
             "numbers": reading.numbers,
             **found,
             "problem": reading.statement(),
         }
         try:
-            proof_checker.check(document)
-        except proof_checker.Refuted as error:
-            unsolved = found["verdict"] == Verdict.UNSOLVED
-            failure = failure if unsolved else f"The checker finds that this fails: {error}."
+            if found["verdict"] != Verdict.UNSOLVED:
+                proof_checker.check(document)
+        except (proof_checker.Refuted, proof_checker.NotAProof) as error:
+            failure = f"The checker finds that this fails: {error}."
     return Proof(document, _title(reading), failure)
 
 
@@ -128,7 +129,7 @@ def _exactly(reading: Reading, problem: Problem, start: Answer, sound: bool) -> 
         return {"verdict": "unsolved"}, "Exact pivoting reached its limit of work.", []
     found = (claims.optimum if answer.overlap is None else claims.overlap)(reading, answer)
     wrong = disagreement(fit, answer, sound)
-    if wrong and (reading.numbers == "decimal" or reading.moments):
+    if wrong and (reading.numbers == "decimal" or reading.typed or reading.moments):
         as_floats = _solve(fit.setting.exact_problem(fit.model), guess)
         if as_floats.verdict != Verdict.UNSOLVED and not disagreement(fit, as_floats, sound):
             remark = (
@@ -170,5 +171,5 @@ def _blame(wrong: str | None) -> str | None:
 def _title(reading: Reading) -> str:
     fit = reading.fit
     parameters = [f"{k} = {v}" for k, v in reading.parameters.items() if (k, v) != ("ridge", "0")]
-    kernel = [str(fit.setting.kernel)] * (fit.setting.kernel.name != "linear")
-    return f"{fit.setting.describe()}\n{', '.join([fit.form, *parameters, *kernel])}"
+    kernel = [f"{fit.setting.kernel.name} kernel"] * (fit.setting.kernel.name != "linear")
+    return f"{fit.setting.describe()}\n{', '.join([fit.form, *kernel, *parameters])}"

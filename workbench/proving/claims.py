@@ -32,9 +32,7 @@ def optimum(reading: Reading, answer: Answer) -> Claims:
     value = problem.loss(solution.level).total(solution.fitted) + model.penalty * norm2 / 2
     claims = {
         "verdict": answer.verdict.value,
-        "objective": str(
-            norm2 / 2 if isinstance(model, Budget) else model_objective(problem, value, solution.level)
-        ),
+        "objective": str(model_objective(problem, value, solution.level)),
         "norm2": str(norm2),
         **({} if beta is None else {"beta": _texts(beta)}),
         "intercept": str(intercept + middle),
@@ -55,11 +53,10 @@ def overlap(reading: Reading, answer: Answer) -> Claims:
     witness: Claims = {"weights": _texts(a), "total": str(a.sum())}
     if reading.fit.setting.kernel.is_polynomial:
         beta, intercept = _hyperplane(reading, answer.solution)
-        if beta is None:
-            witness["coefficients"] = _texts(_on_all_rows(reading, answer.solution.u))
-        else:
-            witness |= {"point": _texts(product(reading.X.T, a) / a.sum()), "beta": _texts(beta)}
-        witness["intercept"] = str(intercept)
+        if beta is not None:
+            witness["point"] = _texts(product(reading.X.T, a) / a.sum())
+        coefficients = _on_all_rows(reading, answer.solution.u) if beta is None else beta
+        witness |= {"coefficients": _texts(coefficients), "intercept": str(intercept)}
     return {"verdict": answer.verdict.value, "witness": witness}
 
 
@@ -82,7 +79,7 @@ def conflicts(reading: Reading, problem: Problem) -> Array | None:
 def enclosure(reading: Reading, problem: Problem, near: Solution) -> Claims | None:
     """Bounds on an RBF problem's optimal value, from points close to this solution in floats."""
     setting, level = reading.fit.setting, level_of(problem, near)
-    points, gamma = setting.select(reading.points), reading.value(setting.kernel.gamma)
+    points, gamma = setting.select(reading.points), reading.exact["gamma"]
     upper = upper_bound(problem, points, gamma, level, _primal_points(reading, near))
     if upper is None:
         return None

@@ -2,16 +2,17 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
-from decimal import Context
+from decimal import Context, Decimal
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from marginlab.checks.proof_checker import number, ratio
-from marginlab.data.errors import listing
+from marginlab.checks.proof_checker import ratio
+from marginlab.data.errors import InputError, listing
 from marginlab.data.output import atomic_output
 from marginlab.data.tabulation import Table
 
@@ -24,10 +25,6 @@ OBJECTIVES = {
     "budget": "½‖β‖²",
     "penalised": "½‖β‖² + CΣwξ",
     "nu": "½‖β‖² − νρ + Σwξ/Σw",
-}
-READINGS = {
-    "decimal": "The inputs were read as decimals: 0.1 is 1/10.",
-    "binary": "The inputs were read as binary floats: 0.1 is the double nearest to 1/10.",
 }
 
 
@@ -116,13 +113,13 @@ class Proof:
         weights = _vector(witness.get("weights"))
         if weights is None:
             return None
-        return Overlap(weights, number(witness["total"]), _vector(witness.get("point")))
+        return Overlap(weights, _fraction(witness["total"]), _vector(witness.get("point")))
 
     @property
     def least_budget(self) -> Fraction | None:
         """The witness's total, where the proof also has a hyperplane that attains it."""
         attained = self.witness and "intercept" in self._document["witness"]
-        return number(self._document["witness"]["total"]) if attained else None
+        return _fraction(self._document["witness"]["total"]) if attained else None
 
     def to_dict(self) -> dict[str, Any]:
         """The stored proof, and `holds`. Every number is text, so that none is rounded."""
@@ -130,6 +127,8 @@ class Proof:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the proof as JSON, with a line for each field."""
+        if not self.holds:
+            raise InputError(f"There is no proof to save. {self.failure}")
         lines = (f"{json.dumps(k)}: {json.dumps(v)}" for k, v in self._document.items())
         with atomic_output(path) as temporary:
             temporary.write_text("{\n" + ",\n".join(lines) + "\n}\n")
@@ -147,8 +146,8 @@ class Proof:
             if "point" in witness:
                 lines["in both hulls"] = _tuple(witness["point"])
             lines["least budget" if "intercept" in witness else "total"] = _both(witness["total"])
-            if "beta" in witness:
-                lines["attained by"] = f"β = {_tuple(witness['beta'])}, "
+            if "point" in witness:
+                lines["attained by"] = f"β = {_tuple(witness['coefficients'])}, "
                 lines["attained by"] += f"β₀ = {_shown(witness['intercept'])}"
             meaning = (
                 "The weights give both classes exactly the same mean, so no hyperplane has less "
@@ -160,7 +159,7 @@ class Proof:
         else:
             meaning = ""
         cut = any("≈" in text and "/" not in text for text in lines.values())
-        notes = [self.failure or meaning, READINGS[self.numbers], *self.remarks]
+        notes = [self.failure or meaning, *self.remarks]
         notes += ["A number after ≈ is shown rounded; the proof holds it in full."] * cut
         columns = {"": list(lines), "value": list(lines.values())}
         return Table(columns, self._title, tuple(notes), header=False)
@@ -188,12 +187,26 @@ class Proof:
         return self._summary().html()
 
 
+class _Long(Fraction):
+    """A fraction that prints, though it may be past Python's limit on an integer's digits."""
+
+    def __str__(self) -> str:
+        return f"{Decimal(self.numerator)}/{Decimal(self.denominator)}"
+
+    def __repr__(self) -> str:
+        return f"Fraction({str(self).replace('/', ', ')})"
+
+
+def _fraction(text: str) -> Fraction:
+    return (_Long if len(text) > sys.int_info.default_max_str_digits else Fraction)(*ratio(text))
+
+
 def _scalar(text: str | None) -> Fraction | None:
-    return None if text is None else number(text)
+    return None if text is None else _fraction(text)
 
 
 def _vector(texts: Iterable[str] | None) -> Fractions | None:
-    return None if texts is None else tuple(map(number, texts))
+    return None if texts is None else tuple(map(_fraction, texts))
 
 
 def _rounded(text: str) -> str:

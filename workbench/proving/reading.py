@@ -1,38 +1,32 @@
 """Decide which exact numbers a fit's inputs stand for, and state its problem in them."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from marginlab.checks import proof_checker
 from marginlab.data.dataset import Array
-from marginlab.data.errors import InputError, unknown
+from marginlab.data.errors import InputError, listing, unknown
 from marginlab.data.rational import Number, rational, rationals
 from marginlab.formulations import find_form
-from marginlab.formulations.margins import HardMargin
+from marginlab.formulations.margins import Budget, HardMargin
 from marginlab.formulations.model import Model, Problem
 from marginlab.formulations.setting import Setting
 from marginlab.solvers.fit import Fit
 
-# Each model's name in a proof.
-MODELS: dict[type[Model], str] = {
-    HardMargin: "hard-margin",
-    find_form("budget-min-norm").model: "budget",
-    **{
-        find_form(name).model: name
-        for name in (
-            "penalised", "nu", "squared-hinge", "huberised-hinge",
-            "huber", "least-squares", "lad", "svr",
-        )
-    },
-}  # fmt: skip
+# Each model's name in a proof. Most are named after a form.
+MODELS: dict[type[Model], str] = {HardMargin: "hard-margin", Budget: "budget"}
+MODELS |= {find_form(k).model: k for k in proof_checker.MODELS if k not in MODELS.values()}
 LARGEST_EXPONENT = 999
+READINGS = {
+    "decimal": "as decimals: 0.1 is 1/10",
+    "binary": "as binary floats: 0.1 is the double nearest to 1/10",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,40 +34,27 @@ class Reading:
     """A fit's inputs as text, and the exact values of that text."""
 
     fit: Fit
-    numbers: str  # "decimal" or "binary"
-    typed: Array | None  # a file's X, and its response if it has one, as decimal text
+    numbers: str  # "decimal" or "binary": how the data, and any float, is read
+    table: Array  # the text of X, with the target as a last column
+    typed: dict[str, str]  # the parameters that were not given as floats
 
-    def value(self, number: float) -> Number:
-        return rational(repr(float(number)) if self.numbers == "decimal" else float(number))
+    def value(self, number: Number) -> Number:
+        decimal = self.numbers == "decimal" and isinstance(number, float)
+        return rational(_spelt(number) if decimal else number)
 
     def values(self, numbers: Array) -> Array:
         return rationals(_text(numbers) if self.numbers == "decimal" else numbers)
 
     @cached_property
-    def table(self) -> Array:
-        """The text of X, with the target as a last column."""
-        setting = self.fit.setting
-        if self.typed is None:
-            return _text(np.column_stack([setting.data.X, setting.target]))
-        signs = [_text(setting.target)] * setting.classifies
-        return np.column_stack([self.typed, *signs])
-
-    @cached_property
     def parameters(self) -> dict[str, str]:
-        texts = {}
-        for name, value in self.fit.model.parameters.items():
-            given = self.fit.given.get(name)
-            exact = self.numbers == "decimal" and isinstance(given, Decimal | Fraction | str | int)
-            if exact and float(given) == value:  # type: ignore[arg-type]
-                texts[name] = str(given) if isinstance(given, Fraction) else _decimal(given)
-            else:
-                texts[name] = _spelt(value)
-        return texts
+        """The model's and the kernel's, as they would be typed."""
+        return {name: _spelt(value) for name, value in _parameters(self.fit).items()} | self.typed
 
     @cached_property
-    def model(self) -> Model:
-        read = Fraction if self.numbers == "decimal" else float
-        return replace(self.fit.model, **{k: rational(read(v)) for k, v in self.parameters.items()})
+    def exact(self) -> dict[str, Number]:
+        """The value of each parameter."""
+        floats = {name: self.value(value) for name, value in _parameters(self.fit).items()}
+        return floats | {name: rational(proof_checker.number(t)) for name, t in self.typed.items()}
 
     @cached_property
     def moments(self) -> tuple[Array, Array] | None:
@@ -91,35 +72,48 @@ class Reading:
 
     @cached_property
     def target(self) -> Array:
-        return rationals(self.table[:, -1] if self.numbers == "decimal" else self.fit.setting.target)
+        decimal = self.numbers == "decimal"
+        return rationals(self.table[:, -1] if decimal else self.fit.setting.target)
 
     def problem(self, setting: Setting | None = None) -> Problem:
         """The problem in rationals. An RBF kernel's space alone stays in floats."""
-        setting = setting or self.fit.setting
-        if setting.kernel.is_polynomial:
-            exact = setting.read_exactly(self.points, self.target, Model(), self.value)
-            return replace(exact, model=self.model)
-        y = setting.select(self.target) - rational(setting.offset)
-        return Problem(setting.space, y, self.values(setting.select(setting.data.weight)), self.model)
+        setting, model = setting or self.fit.setting, self.fit.model
+        model = replace(model, **{name: self.exact[name] for name in model.parameters})
+        if not setting.kernel.is_polynomial:
+            y = setting.select(self.target) - rational(setting.offset)
+            w = self.values(setting.select(setting.data.weight))
+            return Problem(setting.space, y, w, model)
+        gamma, coef0 = self.exact.get("gamma"), self.exact.get("coef0")
+        setting = replace(setting, kernel=replace(setting.kernel, gamma=gamma, coef0=coef0))
+        return setting.read_exactly(self.points, self.target, model, self.value)
 
     def statement(self) -> dict[str, Any]:
         """The problem, as a proof stores it."""
         setting = self.fit.setting
-        options = {k: _spelt(v) for k, v in setting.kernel.options.items() if k != "kernel"}
         moments = [_text(values).tolist() for values in setting.standardisation or ()]
+        rounded = {name: str(self.exact[name]) for name in self._rounded_parameters}
         return {
             "model": MODELS[type(self.fit.model)],
-            "parameters": self.parameters,
-            "kernel": {"name": setting.kernel.name, **options},
+            "kernel": setting.kernel.name,
+            "parameters": self.parameters | rounded,
             "standardise": {"mean": moments[0], "deviation": moments[1]} if moments else None,
             "X": self.table[:, :-1].tolist(),
             "y": self.table[:, -1].tolist(),
             "w": _text(setting.data.weight).tolist(),
         }
 
+    @property
+    def _rounded_parameters(self) -> list[str]:
+        """Those whose value is a binary float that differs from their text."""
+        texts = self.parameters.items()
+        return [name for name, text in texts if rational(proof_checker.number(text)) != self.exact[name]]
+
     def remarks(self) -> list[str]:
-        """What was taken as given, although it was computed in floating point."""
-        fit, remarks = self.fit, []
+        """How the inputs were read, and what was computed in floats but taken as given."""
+        fit, remarks = self.fit, [f"The inputs were read {READINGS[self.numbers]}."]
+        finer = [name for name in self.typed if self.exact[name] != rational(_parameters(fit)[name])]
+        if self.numbers == "binary" and finer:
+            remarks[0] += f" But {listing(finer)} was read exactly as typed."
         if fit.robust_scale:
             remarks.append(
                 f"The proof is for the fixed δ = {self.parameters['delta']}, which the fit took "
@@ -130,7 +124,9 @@ class Reading:
                 "The features are standardised exactly, but by the rounded means and deviations "
                 "that the fit used. The proof stores them."
             )
-        if self.numbers == "decimal" and not _are_short(_settings(fit)):
+        floats = [value for name, value in _parameters(fit).items() if name not in self.typed]
+        floats += np.unique(fit.data.weight).tolist()
+        if self.numbers == "decimal" and any(float(f"{value:.15g}") != value for value in floats):
             remarks.append(
                 "A weight or parameter that is known only as a float is read as the shortest "
                 "decimal that rounds to it."
@@ -139,17 +135,35 @@ class Reading:
 
 
 def read(fit: Fit, numbers: str | None) -> Reading:
-    """Files are decimals. So are arrays, if a person could have typed every number."""
-    if numbers not in (None, "decimal", "binary"):
-        raise unknown("reading of numbers", numbers, ["decimal", "binary"])
-    typed = None if numbers == "binary" else _typed(fit)
-    if numbers is None:
-        every = chain(_settings(fit), fit.setting.target.tolist(), fit.data.X.flat)
-        numbers = "decimal" if typed is not None or _are_short(every) else "binary"
-    return Reading(fit, numbers, typed)
+    """Unless `numbers` says otherwise, what was typed is decimal and arrays are binary."""
+    if numbers is not None and numbers not in READINGS:
+        raise unknown("reading of numbers", numbers, READINGS)
+    cells, typed = (None, {}) if numbers == "binary" else (_typed_cells(fit), _typed_parameters(fit))
+    if cells is None:
+        table = _text(np.column_stack([fit.data.X, fit.setting.target]))
+        return Reading(fit, numbers or "binary", table, typed)
+    signs = [_text(fit.setting.target)] * fit.model.classifies
+    return Reading(fit, "decimal", np.column_stack([cells, *signs]), typed)
 
 
-def _typed(fit: Fit) -> Array | None:
+def _parameters(fit: Fit) -> dict[str, float]:
+    kernel = {name: v for name, v in fit.setting.kernel.options.items() if name != "kernel"}
+    return fit.model.parameters | kernel
+
+
+def _typed_parameters(fit: Fit) -> dict[str, str]:
+    """Those given exactly, unless the fit has rescaled them, as it does a δ in robust scales."""
+    typed = {}
+    for name, value in _parameters(fit).items():
+        given = fit.given.get(name)
+        if isinstance(given, Fraction) and float(given) == value:
+            typed[name] = str(rational(given))
+        elif isinstance(given, Decimal | str | int) and float(given) == value:
+            typed[name] = _decimal(str(Decimal(given)))
+    return typed
+
+
+def _typed_cells(fit: Fit) -> Array | None:
     """The file's cells, unless the data has been changed since they were read."""
     data = fit.data
     if data.typed is None:
@@ -163,24 +177,17 @@ def _typed(fit: Fit) -> Array | None:
     return None
 
 
-def _decimal(cell: Any) -> str:
-    value = Decimal(str(cell))
+def _decimal(text: str) -> str:
+    """A decimal in the notation of a proof, which has no "+.5"."""
+    if proof_checker.NUMBER.fullmatch(text):
+        return text
+    value = Decimal(text)
     if abs(value.adjusted()) > LARGEST_EXPONENT:
         raise InputError(
             f"A proof reads exponents up to ±{LARGEST_EXPONENT}, so not {value:.3g}. "
             "Round that number, or read the inputs as binary floats."
         )
     return str(value)
-
-
-def _settings(fit: Fit) -> list[float]:
-    """The weights, and the parameters that came as floats."""
-    given = [*fit.given.values(), fit.setting.kernel.gamma, fit.setting.kernel.coef0]
-    return [*(v for v in given if isinstance(v, float)), *np.unique(fit.data.weight).tolist()]
-
-
-def _are_short(values: Iterable[float]) -> bool:
-    return all(float(f"{value:.15g}") == value for value in values)
 
 
 def _spelt(value: float) -> str:

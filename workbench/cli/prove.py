@@ -1,0 +1,89 @@
+"""prove: make an exact proof, or check a saved one."""
+
+from decimal import Decimal
+from typing import Any
+
+import click
+
+from marginlab.cli.options import finish, json_option, print_json, problem_options, read
+
+# With no form named, the first of these parameters that is given chooses one.
+FORM_OF = {"epsilon": "svr", "budget": "budget-min-norm", "nu": "nu", "C": "penalised"}
+
+
+@click.command()
+@click.argument("words", nargs=-1, metavar="[FORM] DATA")
+@click.option("--form", metavar="NAME", help="By default the parameters or the target decide.")
+@problem_options
+@click.option(
+    "--numbers",
+    type=click.Choice(["decimal", "binary"]),
+    help="Whether 0.1 is 1/10 or the nearest double; by default, what was typed is decimal.",
+)
+@click.option("--out", metavar="FILE", help="Save the proof as JSON.")
+@click.option("--check", metavar="FILE", help="Check a saved proof, and solve nothing.")
+@json_option
+def prove(words: tuple[str, ...], check: str | None, as_json: bool, **options: Any) -> None:
+    """Prove an answer in exact arithmetic, or check a saved proof."""
+    if check is not None:
+        if words or any(value is not None and value is not False for value in options.values()):
+            raise click.UsageError("--check takes only the file: a proof holds its own problem.")
+        _check(check, as_json)
+    elif len(words) == 1:
+        _prove(words[0], as_json, **options)
+    elif len(words) == 2 and options["form"] is None:
+        _prove(words[1], as_json, **options | {"form": words[0]})
+    else:
+        raise click.UsageError("Give DATA, or FORM DATA, or DATA --form NAME, or --check FILE.")
+
+
+def _prove(
+    source: str,
+    as_json: bool,
+    form: str | None,
+    numbers: str | None,
+    out: str | None,
+    **options: Any,
+) -> None:
+    from dataclasses import replace
+
+    from marginlab.data.output import check_output
+    from marginlab.formulations import find_form
+    from marginlab.options import is_classification, make_model, make_setting, split
+    from marginlab.proving import prove, require_provable
+    from marginlab.solving import solve
+
+    if out is not None:
+        check_output(out, [source])
+    dataset = read(source, options)
+    _, given, rest = split(dataset, None, options)
+    if form is None:
+        form = next((name for parameter, name in FORM_OF.items() if parameter in given), None)
+        form = "dual" if given.get("C") == float("inf") else form
+    form = form or ("penalised" if is_classification(dataset, given) else "huber")
+    definition = find_form(form)
+    model = make_model(definition, given)
+    require_provable(definition.name, make_setting(dataset, model.classifies, **rest), model)
+
+    fit = solve(form, dataset, **options)
+    kernel = {name: value for name, value in rest.items() if isinstance(value, Decimal)}
+    proof = prove(replace(fit, given={**fit.given, **kernel}), numbers)
+    if out is not None and proof.holds:
+        proof.save(out)
+    print_json(proof.to_dict()) if as_json else click.echo(proof)
+    if out is not None:
+        click.echo(f"Saved {out}" if proof.holds else f"{out} was not written.", err=True)
+    finish(proof.holds)
+
+
+def _check(path: str, as_json: bool) -> None:
+    from marginlab.checks.proof_checker import check_file
+    from marginlab.data.errors import InputError
+    from marginlab.solvers.progress import working
+
+    with working(f"Checking {path}"):
+        status, reason = check_file(path)
+    if status == 2:
+        raise InputError(reason)
+    print_json({"holds": status == 0, "reason": reason}) if as_json else click.echo(reason)
+    finish(status == 0)
