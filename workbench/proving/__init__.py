@@ -46,7 +46,7 @@ def prove(fit: Fit, numbers: str | None = None) -> Proof:
     require_provable(fit.form, fit.setting, fit.model)
     with working(f"Proving {fit.form}"):
         sound = is_sound(fit)
-        start = fit.answer if sound else solve_natively(fit.setting, fit.model)[0]
+        start = fit.answer if sound else solve_natively(fit.setting, fit.model)
         _require_small_solution(fit.setting, start)
         reading = read(fit, numbers)
         problem = reading.problem()
