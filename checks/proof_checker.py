@@ -250,11 +250,15 @@ def check_enclosure(problem: Problem, claims: Any) -> str:
 
 
 def ratio(text: str) -> Ratio:
-    """The two parts of "-5/13" or "1.5e-3". Unlike int, Decimal reads any number of digits."""
+    """The two parts of "-5/13" or "1.5e-3"."""
     if not (isinstance(text, str) and NUMBER.fullmatch(text)):
         raise NotAProof(f'{text!r:.40} is not a number in quotes, such as "-5/13" or "0.25"')
     top, _, bottom = text.partition("/")
-    return (int(Decimal(top)), int(Decimal(bottom))) if bottom else Decimal(top).as_integer_ratio()
+    if not bottom:
+        return Decimal(top).as_integer_ratio()
+    if max(len(top), len(bottom)) <= sys.get_int_max_str_digits():
+        return int(top), int(bottom)
+    return int(Decimal(top)), int(Decimal(bottom))  # slower, but it reads any number of digits
 
 
 def number(text: str) -> Fraction:

@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from marginlab.checks import proof_checker
+from marginlab.checks.certificate import Certificate
 from marginlab.data.errors import InputError
+from marginlab.data.rational import rational
 from marginlab.data.space import Features
 from marginlab.data.tabulation import plain
 from marginlab.formulations.losses import Box
@@ -16,17 +18,24 @@ from marginlab.proving import claims
 from marginlab.proving.agreement import disagreement, is_sound
 from marginlab.proving.proof import Proof
 from marginlab.proving.reading import MODELS, Reading, read
+from marginlab.solvers.columns import independent_columns
 from marginlab.solvers.fit import Fit
+from marginlab.solvers.levels import find_level
 from marginlab.solvers.native import native
 from marginlab.solvers.progress import working
 from marginlab.solvers.route import solve_natively
-from marginlab.solvers.settling import Answer, independent_columns, settle_columns
+from marginlab.solvers.settling import Answer, polished, settle_columns
+from marginlab.solvers.system import Stalled
 
 MOST_ROWS = 100_000
 MOST_CELLS = 1_000_000  # of X
 MOST_KERNEL_VALUES = 1_000_000  # rows × support vectors
 MOST_UNKNOWNS = 200  # times the kernel's degree; the fractions' lengths grow with that product
 WIDEST_ENCLOSURE = 1e-6  # relative; a wider one does not show that the fit is optimal
+ROUNDED_KERNEL = (
+    "The fit was computed from a rounded kernel matrix, which may be too near to singular. "
+    "Standardising the features, a larger gamma or a softer margin may help."
+)
 
 # What is claimed, what is wrong with the fit if anything is, and remarks.
 Finding = tuple[claims.Claims, str | None, list[str]]
@@ -124,7 +133,8 @@ def _exactly(reading: Reading, problem: Problem, start: Answer, sound: bool) -> 
     fit, guess = reading.fit, start.solution.rounded()
     if not guess.level:  # a budget that does not bind in floats may do so exactly
         guess = native(fit.setting.problem(fit.model))
-    answer = _solve(problem, guess)
+    usual = sound and start.full_rank and start.verdict == Verdict.OPTIMAL
+    answer = (usual and _polish(problem, guess)) or _solve(problem, guess)
     if answer.verdict == Verdict.UNSOLVED:
         return {"verdict": "unsolved"}, "Exact pivoting reached its limit of work.", []
     found = (claims.optimum if answer.overlap is None else claims.overlap)(reading, answer)
@@ -142,6 +152,30 @@ def _exactly(reading: Reading, problem: Problem, start: Answer, sound: bool) -> 
     return found, _blame(wrong), [remark] if near_dependence else []
 
 
+def _polish(problem: Problem, guess: Solution) -> Answer | None:
+    """The usual case, without the certificate that `_solve` spends half of its time on.
+
+    The checker will judge the result in any case.
+    """
+    model = problem.model
+    if getattr(model, "budget", None) == 0:  # a hard margin's C must be moved clear of every α
+        return None
+    level, theta = rational(guess.level if model.level_is_unknown else model.level), 0
+    try:
+        segment = polished(problem, guess, level)
+        if model.level_is_unknown:
+            segment, root, _ = find_level(problem, segment, level)
+            if root is None:
+                return None
+            level = theta = root
+    except Stalled:
+        return None
+    solution = segment.solution(theta, level)
+    flat = isinstance(model, Hinge) and (solution.fitted == solution.fitted[0]).all()
+    verdict = Verdict.NO_HYPERPLANE if flat else Verdict.OPTIMAL
+    return Answer(problem, verdict, Certificate(()), solution, ())
+
+
 def _solve(problem: Problem, guess: Solution) -> Answer:
     return settle_columns(problem, independent_columns(problem), guess)
 
@@ -156,12 +190,14 @@ def _by_enclosure(reading: Reading, problem: Problem, start: Answer, sound: bool
     found = claims.enclosure(reading, problem, start.solution.rounded())
     if found is None:
         failure = "No point near the fit could be shown to meet the constraints exactly."
-        return {"verdict": "unsolved"}, failure, []
+        return {"verdict": "unsolved"}, failure, [ROUNDED_KERNEL]
     low, high = map(float, found["enclosure"])
     # An optimal value of zero has no size of its own.
     if high - low > WIDEST_ENCLOSURE * max(abs(low), abs(high)) + 1e-20:
-        return found, "The bounds are true, but too far apart to show that the fit is optimal.", []
-    return found, _blame(disagreement(reading.fit, start, sound)), []
+        failure = "The bounds are true, but too far apart to show that the fit is optimal."
+        return found, failure, [ROUNDED_KERNEL]
+    # A sound fit's own point gave the bounds.
+    return found, None if sound else _blame(disagreement(reading.fit, start, sound)), []
 
 
 def _blame(wrong: str | None) -> str | None:

@@ -7,6 +7,7 @@ from marginlab.data.dataset import Array
 from marginlab.data.space import Features
 from marginlab.formulations.losses import Box
 from marginlab.formulations.margins import Budget
+from marginlab.formulations.model import Verdict
 from marginlab.solvers.fit import Fit
 from marginlab.solvers.settling import Answer
 
@@ -31,6 +32,8 @@ def disagreement(fit: Fit, truth: Answer, sound: bool) -> str | None:
     """What in the fit belongs to no optimum, if anything does."""
     if fit.verdict != truth.verdict:
         return f"verdict ({fit.verdict})"
+    if fit.verdict == Verdict.NO_HYPERPLANE and (fit.witness or truth.overlap is not None):
+        return None if sound else "witness"  # ν has many witnesses, and β = 0 is as good as any
     if truth.overlap is not None:
         same = fit.witness and _close(fit.witness.total, float(truth.overlap.sum()))
         return None if same and sound else "witness"

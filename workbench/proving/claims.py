@@ -11,6 +11,7 @@ from marginlab.checks.enclosure import level_of, lower_bound, model_objective, u
 from marginlab.data.dataset import Array
 from marginlab.data.rational import Number, product, rational, rationals, zeros
 from marginlab.data.space import Features
+from marginlab.formulations.losses import Box
 from marginlab.formulations.margins import Budget, Hinge, Nu
 from marginlab.formulations.model import Problem, Solution
 from marginlab.proving.reading import Reading
@@ -28,8 +29,12 @@ def optimum(reading: Reading, answer: Answer) -> Claims:
     low, high = intercept_shifts(answer)
     middle = (low + high) / 2
     beta, intercept = _hyperplane(reading, solution)
-    norm2 = problem.norm2(solution)
-    value = problem.loss(solution.level).total(solution.fitted) + model.penalty * norm2 / 2
+    norm2 = problem.norm2(solution) if beta is None else solution.coef @ solution.coef
+    box, u = problem.loss(solution.level), solution.u
+    assert isinstance(box, Box)
+    # The dual objective, as a matrix product, which reduces no fraction until the end.
+    gain, cost = product(np.stack([box.target, box.curvature * u]), u)
+    value = gain - (cost + model.penalty * norm2) / 2
     claims = {
         "verdict": answer.verdict.value,
         "objective": str(model_objective(problem, value, solution.level)),

@@ -106,12 +106,16 @@ class Reading:
     def _rounded_parameters(self) -> list[str]:
         """Those whose value is a binary float that differs from their text."""
         texts = self.parameters.items()
-        return [name for name, text in texts if rational(proof_checker.number(text)) != self.exact[name]]
+        return [
+            name for name, text in texts if rational(proof_checker.number(text)) != self.exact[name]
+        ]
 
     def remarks(self) -> list[str]:
         """How the inputs were read, and what was computed in floats but taken as given."""
         fit, remarks = self.fit, [f"The inputs were read {READINGS[self.numbers]}."]
-        finer = [name for name in self.typed if self.exact[name] != rational(_parameters(fit)[name])]
+        finer = [
+            name for name in self.typed if self.exact[name] != rational(_parameters(fit)[name])
+        ]
         if self.numbers == "binary" and finer:
             remarks[0] += f" But {listing(finer)} was read exactly as typed."
         if fit.robust_scale:
@@ -138,7 +142,9 @@ def read(fit: Fit, numbers: str | None) -> Reading:
     """Unless `numbers` says otherwise, what was typed is decimal and arrays are binary."""
     if numbers is not None and numbers not in READINGS:
         raise unknown("reading of numbers", numbers, READINGS)
-    cells, typed = (None, {}) if numbers == "binary" else (_typed_cells(fit), _typed_parameters(fit))
+    cells, typed = (
+        (None, {}) if numbers == "binary" else (_typed_cells(fit), _typed_parameters(fit))
+    )
     if cells is None:
         table = _text(np.column_stack([fit.data.X, fit.setting.target]))
         return Reading(fit, numbers or "binary", table, typed)
