@@ -21,7 +21,7 @@ BITS = 160
 # itself, so that the checker can confirm every bound that is found here.
 RADIUS = fmpq(1, 10**33)
 # Rounding leaves rows just inside the margin, which a large C makes dear. Stretching f frees them.
-STRETCHES = (0, *(fmpq(1, 10**digits) for digits in range(15, 5, -1)))
+STRETCHES: tuple[Number, ...] = (0, *(fmpq(1, 10**digits) for digits in range(15, 5, -1)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +108,7 @@ def _expand(points: Array, gamma: Number, c: Array) -> tuple[Array, Number]:
     exponents = gamma * (2 * product(points, points[used].T) - squares[used] - squares[:, None])
     with ctx.workprec(BITS):
         blur = arb(0, RADIUS)
-        K = arb_mat(*exponents.shape, [arb(t).exp() + blur for t in exponents.ravel().tolist()])
+        K = arb_mat([[arb(t).exp() + blur for t in row] for row in exponents.tolist()])
         balls = (K * arb_mat(len(used), 1, c[used].tolist())).entries()
         # On a grid of the radius, so that a vanishing sum does not become an enormous fraction.
         error = max(ball.rad().fmpq() for ball in balls)

@@ -54,12 +54,8 @@ def loss_of(model: str, given: dict[str, Q], one: int = 1) -> tuple[Q, Q, Q, Q]:
         return 0, inf if model == "squared-hinge" else 4 * C, 1 / (2 * given["C"]), 0
     if model in CLASSIFIERS:
         return 0, inf if model == "hard-margin" else C, 0, 0
-    return {
-        "huber": (-delta, delta, 1, 0),
-        "least-squares": (-inf, inf, 1, 0),
-        "lad": (-one, one, 0, 0),
-        "svr": (-C, C, 0, epsilon),
-    }[model]
+    most = {"huber": delta, "least-squares": inf, "lad": one, "svr": C}[model]
+    return -most, most, int(model in ("huber", "least-squares")), epsilon
 
 
 class Problem:
@@ -154,9 +150,9 @@ def check_optimum(problem: Problem, claims: Any) -> str:
     """The KKT conditions. Numbers are `one` times their value, which spares reducing fractions."""
     n, given, linear = problem.n, problem.given, problem.kernel == "linear"
     require(problem.kernel != "rbf", "an exact optimum has a rational kernel")
-    texts = [(claims[problem.multipliers], n), (claims["beta"], problem.p) if linear else ([], 0)]
-    texts += [([claims["intercept"]], 1), (claims["intercept_interval"], 2)]
-    (multipliers, beta, [intercept], [low, high]), one = whole_rows([ratios(*t) for t in texts])
+    lists = [ratios(claims[problem.multipliers], n), ratios(claims["intercept_interval"], 2)]
+    lists += [ratios(claims["beta"], problem.p) if linear else [], [ratio(claims["intercept"])]]
+    (multipliers, [low, high], beta, [intercept]), one = whole_rows(lists)
     slopes, gain = problem.dual(claims, multipliers, one)
     u = list(map(mul, problem.side, multipliers))
     if linear:  # β is in X's own units, so standardising weights its penalty
@@ -230,10 +226,8 @@ def check_enclosure(problem: Problem, claims: Any) -> str:
 
     values, error = problem.values(c), RBF_ERROR * sum(map(abs, c))
     upper = problem.ridge * (dot(c, values) + error * sum(map(abs, c))) / 2
-    s, (least, most, mu, epsilon) = (
-        problem.shortfalls(values, intercept, one),
-        loss_of(problem.model, problem.given, one),
-    )
+    s = problem.shortfalls(values, intercept, one)
+    least, most, mu, epsilon = loss_of(problem.model, problem.given, one)
 
     def loss(s: Q) -> Q:
         best = [min(max(s / mu, least), most)] if mu else [least, 0, most]

@@ -50,7 +50,8 @@ def _prove(
     from marginlab.data.output import check_output
     from marginlab.formulations import find_form
     from marginlab.options import is_classification, make_model, make_setting, split
-    from marginlab.proving import prove, require_provable
+    from marginlab.proving import prove
+    from marginlab.proving.limits import require_provable
     from marginlab.solving import solve
 
     if out is not None:

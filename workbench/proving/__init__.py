@@ -2,35 +2,23 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from marginlab.checks import proof_checker
-from marginlab.checks.certificate import Certificate
 from marginlab.data.errors import InputError
-from marginlab.data.rational import rational
-from marginlab.data.space import Features
 from marginlab.data.tabulation import plain
-from marginlab.formulations.losses import Box
-from marginlab.formulations.margins import Hinge, Nu, flat_slack
-from marginlab.formulations.model import Model, Problem, Solution, Verdict
-from marginlab.formulations.setting import Setting
+from marginlab.formulations.margins import Hinge
+from marginlab.formulations.model import Problem, Verdict
 from marginlab.proving import claims
 from marginlab.proving.agreement import disagreement, is_sound
+from marginlab.proving.exact import polish_exactly, solve_exactly
+from marginlab.proving.limits import require_feasible_nu, require_provable, require_small_solution
 from marginlab.proving.proof import Proof
-from marginlab.proving.reading import MODELS, Reading, read
-from marginlab.solvers.columns import independent_columns
+from marginlab.proving.reading import Reading, read
 from marginlab.solvers.fit import Fit
-from marginlab.solvers.levels import find_level
 from marginlab.solvers.native import native
 from marginlab.solvers.progress import working
 from marginlab.solvers.route import solve_natively
-from marginlab.solvers.settling import Answer, polished, settle_columns
-from marginlab.solvers.system import Stalled
+from marginlab.solvers.settling import Answer
 
-MOST_ROWS = 100_000
-MOST_CELLS = 1_000_000  # of X
-MOST_KERNEL_VALUES = 1_000_000  # rows × support vectors
-MOST_UNKNOWNS = 200  # times the kernel's degree; the fractions' lengths grow with that product
 WIDEST_ENCLOSURE = 1e-6  # relative; a wider one does not show that the fit is optimal
 ROUNDED_KERNEL = (
     "The fit was computed from a rounded kernel matrix, which may be too near to singular. "
@@ -56,10 +44,10 @@ def prove(fit: Fit, numbers: str | None = None) -> Proof:
     with working(f"Proving {fit.form}"):
         sound = is_sound(fit)
         start = fit.answer if sound else solve_natively(fit.setting, fit.model)
-        _require_small_solution(fit.setting, start)
+        require_small_solution(fit.setting, start)
         reading = read(fit, numbers)
         problem = reading.problem()
-        _require_feasible_nu(problem, reading.numbers)
+        require_feasible_nu(problem, reading.numbers)
         find = _exactly if fit.setting.kernel.is_polynomial else _by_enclosure
         found, failure, remarks = find(reading, problem, start, sound)
         about = {"form": fit.form, **plain(fit.data.to_dict(fit.model.classifies))}
@@ -79,68 +67,17 @@ def prove(fit: Fit, numbers: str | None = None) -> Proof:
     return Proof(document, _title(reading), failure)
 
 
-def require_provable(form: str, setting: Setting, model: Model) -> None:
-    """Refuse what can be refused before any solving."""
-    if type(model) not in MODELS:
-        raise InputError(
-            f"The {form} form is neither linear nor quadratic, so its optimum is not rational and "
-            "has no exact proof. Its floating-point certificate, from solve, still applies."
-        )
-    if not (setting.kernel.is_polynomial or setting.kernel.name == "rbf"):
-        raise InputError(
-            f"There is no proof for the {setting.kernel}: its matrix is known to be positive "
-            "semidefinite only up to rounding. Proofs cover linear, rbf, and poly with coef0 ≥ 0."
-        )
-    _limit("rows", len(setting.data.y), MOST_ROWS)
-    _limit("cells of X", setting.data.X.size, MOST_CELLS)
-
-
-def _require_small_solution(setting: Setting, start: Answer) -> None:
-    problem, solution = start.problem, start.solution
-    if setting.kernel.name != "linear":
-        values = len(setting.target) * np.count_nonzero(solution.u)
-        _limit("kernel values (rows × support vectors)", int(values), MOST_KERNEL_VALUES)
-    if setting.kernel.is_polynomial:
-        box = problem.loss(solution.level)
-        assert isinstance(box, Box)
-        fixed = (box.has_lower & (solution.u <= box.lower)) | (
-            box.has_upper & (solution.u >= box.upper)
-        )
-        free = int((~fixed).sum()) if problem.model.penalty else len(fixed)
-        unknowns = min(free, problem.rows.width) if isinstance(problem.rows, Features) else free
-        what = "unknowns (the fewer of features and free rows, times the kernel's degree)"
-        _limit(what, unknowns * setting.kernel.degree, MOST_UNKNOWNS)
-
-
-def _limit(what: str, size: int, most: int) -> None:
-    if size > most:
-        raise InputError(
-            f"A proof is limited to {most:,} {what}, and this has {size:,}. "
-            "Prove a smaller problem, or rely on the certificate from solve."
-        )
-
-
-def _require_feasible_nu(problem: Problem, numbers: str) -> None:
-    most = flat_slack(problem.y, problem.w) / problem.w.sum()
-    if isinstance(problem.model, Nu) and problem.model.nu > most:
-        raise InputError(
-            f"Read as a {numbers} number, nu is just above its greatest value, which is about "
-            f"{float(most):.6g}. Lower it slightly, or read the numbers the other way."
-        )
-
-
 def _exactly(reading: Reading, problem: Problem, start: Answer, sound: bool) -> Finding:
     fit, guess = reading.fit, start.solution.rounded()
     if not guess.level:  # a budget that does not bind in floats may do so exactly
         guess = native(fit.setting.problem(fit.model))
-    usual = sound and start.full_rank and start.verdict == Verdict.OPTIMAL
-    answer = (usual and _polish(problem, guess)) or _solve(problem, guess)
+    answer = (sound and polish_exactly(problem, start)) or solve_exactly(problem, guess)
     if answer.verdict == Verdict.UNSOLVED:
         return {"verdict": "unsolved"}, "Exact pivoting reached its limit of work.", []
     found = (claims.optimum if answer.overlap is None else claims.overlap)(reading, answer)
     wrong = disagreement(fit, answer, sound)
     if wrong and (reading.numbers == "decimal" or reading.typed or reading.moments):
-        as_floats = _solve(fit.setting.exact_problem(fit.model), guess)
+        as_floats = solve_exactly(fit.setting.exact_problem(fit.model), guess)
         if as_floats.verdict != Verdict.UNSOLVED and not disagreement(fit, as_floats, sound):
             remark = (
                 f"The fit differs from this in its {wrong}. It is right for the binary floats "
@@ -150,34 +87,6 @@ def _exactly(reading: Reading, problem: Problem, start: Answer, sound: bool) -> 
     near_dependence = wrong and answer.full_rank and not fit.answer.full_rank
     remark = "The fit left out columns that depend on the others up to rounding, but not exactly."
     return found, _blame(wrong), [remark] if near_dependence else []
-
-
-def _polish(problem: Problem, guess: Solution) -> Answer | None:
-    """The usual case, without the certificate that `_solve` spends half of its time on.
-
-    The checker will judge the result in any case.
-    """
-    model = problem.model
-    if getattr(model, "budget", None) == 0:  # a hard margin's C must be moved clear of every α
-        return None
-    level, theta = rational(guess.level if model.level_is_unknown else model.level), 0
-    try:
-        segment = polished(problem, guess, level)
-        if model.level_is_unknown:
-            segment, root, _ = find_level(problem, segment, level)
-            if root is None:
-                return None
-            level = theta = root
-    except Stalled:
-        return None
-    solution = segment.solution(theta, level)
-    flat = isinstance(model, Hinge) and (solution.fitted == solution.fitted[0]).all()
-    verdict = Verdict.NO_HYPERPLANE if flat else Verdict.OPTIMAL
-    return Answer(problem, verdict, Certificate(()), solution, ())
-
-
-def _solve(problem: Problem, guess: Solution) -> Answer:
-    return settle_columns(problem, independent_columns(problem), guess)
 
 
 def _by_enclosure(reading: Reading, problem: Problem, start: Answer, sound: bool) -> Finding:

@@ -177,9 +177,9 @@ def _typed_cells(fit: Fit) -> Array | None:
     cells = data.typed[:, :-1] if fit.model.classifies else data.typed
     values = data.X if fit.model.classifies else np.column_stack([data.X, data.response])
     with suppress(InvalidOperation):
-        texts = np.frompyfunc(_decimal, 1, 1)(cells)
+        texts = np.asarray(np.frompyfunc(_decimal, 1, 1)(cells))
         if np.array_equal(texts.astype(float), values):
-            return np.asarray(texts)
+            return texts
     return None
 
 
