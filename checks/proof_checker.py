@@ -77,8 +77,8 @@ class Problem:
         self.n, self.p = n, p = len(problem["X"]), len(problem["X"][0])
         self.X, self.unit = whole_rows([ratios(row, p, read) for row in problem["X"]])
         self.y, self.w = (fractions(problem[name], n, read) for name in "yw")
-        moments = problem["standardise"] or {"mean": ["0"] * p, "deviation": ["1"] * p}
-        self.mean, self.deviation = (fractions(moments[k], p, read) for k in ("mean", "deviation"))
+        self.deviations = fractions(problem.get("deviations", ["1"] * p), p, read)
+        require(self.kernel == "linear" or "deviations" not in problem, "a kernel takes X as it is")
         require(min(self.w) >= 0 and max(self.w) > 0, "w ≥ 0, and some row has weight")
         self.classifies = self.model in CLASSIFIERS
         require(not self.classifies or set(self.y) == {-1, 1}, "the classes are −1 and +1")
@@ -93,22 +93,19 @@ class Problem:
         """h(x)·β at each row, where c is β or, under a kernel, β = Σ cⱼh(xⱼ)."""
         if self.kernel == "linear":
             return [Fraction(dot(x, c), self.unit) for x in self.X]
-        rows = (zip(x, self.mean, self.deviation, strict=True) for x in self.X)
-        points = [[(Fraction(x, self.unit) - m) / d for x, m, d in row] for row in rows]
-        Z, unit = whole_rows([[z.as_integer_ratio() for z in point] for point in points])
-        terms = self.given["gamma"] / unit**2, self.given.get("coef0", 0)
+        terms = self.given["gamma"] / self.unit**2, self.given.get("coef0", 0)
         [[gamma, coef0]], one = whole_rows([[term.as_integer_ratio() for term in terms]])
-        degree = int(self.given.get("degree", 0))
+        X, degree = self.X, int(self.given.get("degree", 0))
+        squares, used = [dot(x, x) for x in X], [j for j in range(self.n) if c[j]]
 
-        def K(x: list[int], z: list[int]) -> int:  # times `scale`
+        def K(i: int, j: int) -> Q:  # times `scale`
             if self.kernel == "poly":
-                return int((gamma * dot(x, z) + coef0) ** degree)
-            exponent = -gamma * sum((a - b) ** 2 for a, b in zip(x, z, strict=True))
+                return (gamma * dot(X[i], X[j]) + coef0) ** degree
+            exponent = -gamma * (squares[i] + squares[j] - 2 * dot(X[i], X[j]))
             return int(DIGITS.scaleb(DIGITS.exp(DIGITS.divide(exponent, one)), 35))
 
         scale = one**degree if self.kernel == "poly" else 10**35
-        used = [j for j in range(self.n) if c[j]]
-        return [Fraction(sum(c[j] * K(z, Z[j]) for j in used), scale) for z in Z]
+        return [Fraction(sum(c[j] * K(i, j) for j in used), scale) for i in range(self.n)]
 
     def shortfalls(self, values: list[Q], intercept: Q, one: int) -> list[Q]:
         rows = zip(self.side, self.y, values, strict=True)
@@ -156,7 +153,7 @@ def check_optimum(problem: Problem, claims: Any) -> str:
     slopes, gain = problem.dual(claims, multipliers, one)
     u = list(map(mul, problem.side, multipliers))
     if linear:  # β is in X's own units, so standardising weights its penalty
-        weighted = [b * d**2 for b, d in zip(beta, problem.deviation, strict=True)]
+        weighted = [b * d**2 for b, d in zip(beta, problem.deviations, strict=True)]
         require([problem.ridge * b for b in weighted] == problem.pull(u), "λβ = Σ uᵢxᵢ")
         values, norm2 = problem.values(beta), dot(weighted, beta) / one**2
     else:  # that same condition defines β

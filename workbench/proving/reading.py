@@ -12,6 +12,7 @@ import numpy as np
 from marginlab.checks import proof_checker
 from marginlab.data.dataset import Array
 from marginlab.data.errors import InputError, listing, unknown
+from marginlab.data.kernels import Kernel
 from marginlab.data.rational import Number, rational, rationals
 from marginlab.formulations import find_form
 from marginlab.formulations.margins import Budget, HardMargin
@@ -27,6 +28,11 @@ READINGS = {
     "decimal": "as decimals: 0.1 is 1/10",
     "binary": "as binary floats: 0.1 is the double nearest to 1/10",
 }
+
+
+class _ExactKernel(Kernel):
+    def __str__(self) -> str:
+        return f"{self.name} kernel"  # a flint rational cannot be formatted as a float can
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,12 +64,15 @@ class Reading:
 
     @cached_property
     def moments(self) -> tuple[Array, Array] | None:
+        """The means and deviations by which X is still to be standardised."""
         moments = self.fit.setting.standardisation
-        return moments and (self.values(moments[0]), self.values(moments[1]))
+        if moments is None or _stores_standardised(self.fit):
+            return None
+        return self.values(moments[0]), self.values(moments[1])
 
     @cached_property
     def X(self) -> Array:
-        return rationals(self.table[:, :-1] if self.numbers == "decimal" else self.fit.data.X)
+        return rationals(self.table[:, :-1] if self.numbers == "decimal" else _stored_X(self.fit))
 
     @cached_property
     def points(self) -> Array:
@@ -84,19 +93,21 @@ class Reading:
             w = self.values(setting.select(setting.data.weight))
             return Problem(setting.space, y, w, model)
         gamma, coef0 = self.exact.get("gamma"), self.exact.get("coef0")
-        setting = replace(setting, kernel=replace(setting.kernel, gamma=gamma, coef0=coef0))
-        return setting.read_exactly(self.points, self.target, model, self.value)
+        kernel = _ExactKernel(setting.kernel.name, gamma, setting.kernel.degree, coef0)
+        return replace(setting, kernel=kernel).read_exactly(
+            self.points, self.target, model, self.value
+        )
 
     def statement(self) -> dict[str, Any]:
         """The problem, as a proof stores it."""
         setting = self.fit.setting
-        moments = [_text(values).tolist() for values in setting.standardisation or ()]
+        moments = setting.standardisation if self.moments else None
         rounded = {name: str(self.exact[name]) for name in self._rounded_parameters}
         return {
             "model": MODELS[type(self.fit.model)],
             "kernel": setting.kernel.name,
             "parameters": self.parameters | rounded,
-            "standardise": {"mean": moments[0], "deviation": moments[1]} if moments else None,
+            **({"deviations": _text(moments[1]).tolist()} if moments else {}),
             "X": self.table[:, :-1].tolist(),
             "y": self.table[:, -1].tolist(),
             "w": _text(setting.data.weight).tolist(),
@@ -125,9 +136,11 @@ class Reading:
             )
         if self.moments:
             remarks.append(
-                "The features are standardised exactly, but by the rounded means and deviations "
-                "that the fit used. The proof stores them."
+                "The features are standardised exactly, but by the rounded deviations that the "
+                "fit used. The proof stores them."
             )
+        if _stores_standardised(fit):
+            remarks.append("The proof's X is the standardised features, as the fit rounded them.")
         floats = [value for name, value in _parameters(fit).items() if name not in self.typed]
         floats += np.unique(fit.data.weight).tolist()
         if self.numbers == "decimal" and any(float(f"{value:.15g}") != value for value in floats):
@@ -146,10 +159,22 @@ def read(fit: Fit, numbers: str | None) -> Reading:
         (None, {}) if numbers == "binary" else (_typed_cells(fit), _typed_parameters(fit))
     )
     if cells is None:
-        table = _text(np.column_stack([fit.data.X, fit.setting.target]))
+        table = _text(np.column_stack([_stored_X(fit), fit.setting.target]))
         return Reading(fit, numbers or "binary", table, typed)
     signs = [_text(fit.setting.target)] * fit.model.classifies
-    return Reading(fit, "decimal", np.column_stack([cells, *signs]), typed)
+    table = np.column_stack([cells, *signs])
+    if _stores_standardised(fit):
+        table[:, :-1] = _text(fit.setting.X)
+    return Reading(fit, "decimal", table, typed)
+
+
+def _stores_standardised(fit: Fit) -> bool:
+    """Under a kernel, exact standardising would put every deviation into every denominator."""
+    return fit.setting.standardisation is not None and fit.setting.kernel.name != "linear"
+
+
+def _stored_X(fit: Fit) -> Array:
+    return fit.setting.X if _stores_standardised(fit) else fit.data.X
 
 
 def _parameters(fit: Fit) -> dict[str, float]:
