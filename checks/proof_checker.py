@@ -286,7 +286,7 @@ def check(proof: Any) -> str:
         raise NotAProof(f"this checker knows version {VERSION}, not {proof.get('version')!r:.40}")
     try:
         problem = Problem(proof["numbers"], proof["problem"])
-        if "enclosure" in proof:
+        if proof["verdict"] == "enclosed":
             verdict = check_enclosure(problem, proof)
         elif "witness" in proof:
             verdict = check_overlap(problem, proof["witness"])

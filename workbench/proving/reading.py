@@ -128,7 +128,7 @@ class Reading:
             name for name in self.typed if self.exact[name] != rational(_parameters(fit)[name])
         ]
         if self.numbers == "binary" and finer:
-            remarks[0] += f" But {listing(finer)} was read exactly as typed."
+            remarks[0] += f" Read exactly as typed: {listing(finer)}."
         if fit.robust_scale:
             remarks.append(
                 f"The proof is for the fixed δ = {self.parameters['delta']}, which the fit took "
