@@ -120,6 +120,8 @@ def test_an_enclosure_cannot_be_moved_off_the_optimum(name):
         ("penalised", ("beta", 0), "5", "λβ"),
         ("penalised", ("verdict",), "no-hyperplane", "verdict"),
         ("no-hyperplane", ("verdict",), "optimal", "verdict"),
+        ("no-hyperplane", ("intercept_interval", 0), "0.5", "in its interval"),
+        ("penalised", ("verdict",), "enclosed", "of an RBF problem"),
         ("binary", ("numbers",), "decimal", "λβ|complementarity"),
         ("standardised", ("problem", "deviations", 0), "1", "λβ"),
         ("poly", ("problem", "deviations"), ["2", "2"], "X as it is"),
@@ -146,6 +148,11 @@ def test_an_enclosure_cannot_be_moved_off_the_optimum(name):
 def test_each_condition_is_checked(name, path, value, words):
     with pytest.raises(Refuted, match=words):
         check(changed(name, path, value))
+
+
+def test_an_rbf_optimum_cannot_be_called_exact():
+    with pytest.raises(Refuted, match="rational kernel"):
+        check(stored("penalised") | {"problem": stored("rbf")["problem"]})
 
 
 @pytest.mark.parametrize(

@@ -183,8 +183,8 @@ def test_the_fits_of_a_comparison_and_of_a_path():
 
 
 def test_a_regression_on_constant_columns():
-    proof = ml.prove(ml.solve("lad", [[1], [1], [1], [1]], [1, 2, 4, 9]))
-    assert (proof.holds, proof.beta, proof.intercept_interval) == (True, (0,), (2, 4))
+    proof = ml.prove(ml.solve("huber", [[1], [1], [1], [1]], [1, 2, 4, 9], delta=0.5))
+    assert (proof.holds, proof.beta, proof.intercept_interval) == (True, (0,), (2.5, 3.5))
 
 
 @pytest.mark.parametrize("options", [{}, {"standardise": True}])
