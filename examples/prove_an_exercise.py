@@ -16,7 +16,7 @@ for point, label, alpha in zip(X, y, proof.alpha, strict=True):
     f = sum(x * b for x, b in zip(point, proof.beta, strict=True)) + proof.intercept
     print(f"  {point!s:8} {label * f!s:6} α = {alpha}")
 
-# A negative point among the positive ones leaves no margin; the proof says how much slack is needed.
+# A negative point among the positive ones leaves no margin. How much slack does it need?
 X, y = [*X, [7, 0]], [*y, -1]
 overlap = ml.prove(ml.solve("max-margin", X, y))
 print(f"\n{overlap}")
