@@ -11,6 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from PIL import Image
 
 from ..data.errors import InputError
 from ..data.output import PathLike, atomic_output, check_output
@@ -32,6 +34,18 @@ class NotCertified(InputError):
     """A fit failed its check, so nothing of it may be drawn."""
 
 
+class _Layout(ConstrainedLayoutEngine):
+    """Makes room for the labels before equal scales shrink a panel; after, some get clipped."""
+
+    def execute(self, fig: Figure) -> None:
+        aspects = {ax: ax.get_aspect() for ax in fig.axes if ax.name == "rectilinear"}
+        for ax in aspects:
+            ax.set_aspect("auto")
+        super().execute(fig)
+        for ax, aspect in aspects.items():
+            ax.set_aspect(aspect)
+
+
 class Drawing(dict[str, Any]):
     """A figure's artists by name, with its `figure` and its list of `axes`."""
 
@@ -46,7 +60,7 @@ class Drawing(dict[str, Any]):
         self._entries: dict[str, Any] = {}
         self._notes: list[str] = []
         if ax is None:
-            figure = Figure(size, layout="compressed")  # no pyplot, so no window and no leak
+            figure = Figure(size, layout=_Layout())  # no pyplot, so no window and no leak
             FigureCanvasAgg(figure)
             ax = figure.subplots(*grid, **options)
         self.axes: list[Axes] = list(np.ravel(np.array(ax, dtype=object)))
@@ -143,8 +157,13 @@ def require_certified(*fits: Fit) -> None:
             raise InputError(f"A figure draws fits from ml.solve, not a {type(fit).__name__}.")
         if not fit.certified:
             raise NotCertified(
-                f"The {fit.form} fit is not certified, so it is not drawn. Print it to see why."
+                f"The {fit.form} fit is not certified, so it is not drawn. Its summary says why."
             )
+
+
+def require(condition: object, figure: str, needs: str) -> None:
+    if not condition:
+        raise InputError(f"The {figure} figure needs {needs}.")
 
 
 def check_figure_path(path: PathLike, inputs: Iterable[PathLike] = ()) -> str:
@@ -164,8 +183,18 @@ def render(figure: Drawing | Figure, kind: str, dpi: float | None = None) -> byt
     return buffer.getvalue()
 
 
-def save(figure: Drawing | Figure, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
-    """Write PNG, SVG or PDF, as the suffix says: whole, and never over one of `inputs`."""
-    content = render(figure, check_figure_path(path, inputs))
+def save(
+    figure: Drawing | Figure, path: PathLike, inputs: Iterable[PathLike] = (), small: bool = False
+) -> None:
+    """Write PNG, SVG or PDF, as the suffix says: whole, and never over one of `inputs`.
+
+    A `small` PNG has only 256 colours.
+    """
+    kind = check_figure_path(path, inputs)
+    content = render(figure, kind)
+    if small and kind == "png":
+        image, buffer = Image.open(io.BytesIO(content)).convert("RGB"), io.BytesIO()
+        image.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1).save(buffer, "png")
+        content = buffer.getvalue()
     with atomic_output(path) as temporary:
         temporary.write_bytes(content)

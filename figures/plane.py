@@ -47,13 +47,15 @@ class Plane:
         view: View | None = None,
         limits: Limits | None = None,
         prefix: str = "",
+        scale: float = 1.0,  # of the markers' areas
     ) -> None:
         self.drawing, self.ax, self.fit, self.prefix = drawing, ax, fit, prefix
         self.view = view = view or view_of(fit)
         self.limits = limits or view.limits
+        self.look = dot_style(len(fit.data.y), scale)
         ax.set(xlim=self.limits[0], ylim=self.limits[1])
         if view.aspect:
-            ax.set_aspect(view.aspect)
+            ax.set_aspect(view.aspect, anchor="N")
         ax.spines[:].set_visible(True)
         ax.locator_params(nbins=6)
         if view.in_rows:
@@ -67,28 +69,44 @@ class Plane:
     def add(self, name: str, artist: Any, words: str = "", key: Any = None) -> None:
         self.drawing.add(self.prefix + name, artist, words, key)
 
-    def dots(self, rows: Any, **style: Any) -> Any:
-        return self.ax.scatter(*self.view.points[rows].T, **dot_style(len(self.fit.data.y)) | style)
+    def scatter(self, places: Array, **style: Any) -> Any:
+        return self.ax.scatter(places[..., 0], places[..., 1], **style)
 
-    def classes(self) -> None:
+    def dots(self, rows: Any, **style: Any) -> Any:
+        return self.scatter(self.view.points[rows], **self.look | style)
+
+    def feet(self, rows: Array, level: Array | float) -> Array:
+        """Where the perpendiculars from these rows meet f = level, in a straight view."""
+        assert self.fit.fitted is not None
+        assert self.view.step is not None
+        moves = np.outer(level - self.fit.fitted[rows], self.view.step)
+        return np.asarray(self.view.points[rows] + moves)
+
+    def classifier(self, count: bool = True) -> None:
+        """All the usual layers."""
+        self.classes()
+        self.level_sets()
+        self.witness()
+        self.support(count)
+
+    def classes(self, grey: bool = False) -> None:
         for name, (sign, colour, marker) in CLASSES.items():
-            dots = self.dots(self.fit.setting.target == sign, color=colour, marker=marker)
+            rows = self.fit.setting.target == sign
+            dots = self.dots(rows, color="#8C8C8C" if grey else colour, marker=marker)
             self.add(name, dots, class_name(self.fit, sign))
 
-    def rings(self, name: str, rows: Array, words: str, count: bool = True) -> None:
-        shown = thinned(rows)
-        size = 3 * dot_style(len(self.fit.data.y))["s"] + 12
-        style: dict[str, Any] = {"facecolors": "none", "edgecolors": INK, "zorder": 4}
-        rings = self.ax.scatter(
-            *self.view.points[shown].T, size, linewidths=size**0.5 / 12, **style
-        )
-        self.add(name, rings, f"{words} ({counted(shown, rows)})" if count else words)
+    def outline(self, name: str, rows: Array, words: str, count: bool = True, **look: Any) -> None:
+        """Mark these rows. The default mark, a ring, is kept for rows with α > 0."""
+        shown, size = thinned(rows), 3 * self.look["s"] + 10
+        style = {"facecolors": "none", "edgecolors": INK, "linewidths": size**0.5 / 12, "zorder": 4}
+        marks = self.scatter(self.view.points[shown], s=size, **style | look)
+        self.add(name, marks, f"{words} ({counted(shown, rows)})" if count else words)
         if len(shown) < len(rows) and not count:
-            self.drawing.note(f"At most {len(shown)} points in a panel are ringed.")
+            self.drawing.note(f"At most {len(shown)} points in a panel are marked.")
 
     def support(self, count: bool = True) -> None:
         if self.fit.support is not None and (self.fit.margin or not self.fit.model.classifies):
-            self.rings("support", self.fit.support, "support vectors", count)
+            self.outline("support", self.fit.support, "support vectors", count)
 
     def field(self, f: Any, size: int = GRID) -> tuple[Array, Array, Array]:
         """A function's values over the whole panel, as `contour` takes them."""
@@ -103,26 +121,38 @@ class Plane:
         far = 2 + np.abs(field[2]).max()
         slab = self.ax.contourf(*field, [-far, -1, 0, 1, far], colors=TINTS, zorder=0)
         self.add("slab", slab)
-        for name, levels, words, width, dashes in (
-            ("boundary", [0], "boundary, f = 0", 1.7, "-"),
-            ("margins", [-1, 1], "margins, f = ±1", 0.9, DASHES[1]),
-        ):
-            style = {"colors": INK, "linewidths": width, "linestyles": [dashes], "zorder": 2.5}
-            key = Line2D([], [], color=INK, linewidth=width, linestyle=dashes)
-            self.add(name, self.ax.contour(*field, levels, **style), words, key)
+        self.contour("boundary", field, [0], "boundary, f = 0")
+        self.contour("margins", field, [-1, 1], "margins, f = ±1", width=0.9, dashes=DASHES[1])
+
+    def contour(
+        self,
+        name: str,
+        field: tuple[Array, Array, Array],
+        levels: list[int],
+        words: str = "",
+        colour: str = INK,
+        width: float = 1.7,
+        dashes: Any = "-",
+        zorder: float = 2.5,
+    ) -> Any:
+        style: dict[str, Any] = {"colors": colour, "linewidths": width, "linestyles": [dashes]}
+        lines = self.ax.contour(*field, levels, zorder=zorder, **style)
+        self.add(name, lines, words, Line2D([], [], color=colour, lw=width, linestyle=dashes))
+        return lines
 
     def witness(self) -> None:
         """The rows whose weighted means coincide, and that common point."""
         witness = self.fit.witness
         if witness is None:
             return
-        self.rings("witness rows", np.flatnonzero(witness.weights), "rows with equal class means")
+        rows, words = np.flatnonzero(witness.weights), "rows that prove the overlap"
+        self.outline("witness rows", rows, words, marker="s", edgecolors=GREY)
         if witness.point is None:
             self.drawing.note("The point common to both hulls lies in the kernel's feature space.")
             return
         place = np.average(self.view.points, axis=0, weights=witness.weights)
         style: dict[str, Any] = {"color": RED, "edgecolors": "white", "linewidths": 0.6}
-        star = self.ax.scatter(*place, 260, marker="*", zorder=6, **style)
+        star = self.scatter(place, s=260, marker="*", zorder=6, **style)
         self.add("witness", star, "a point in both convex hulls")
 
     def curve(self, view: View | None = None) -> tuple[Array, Array]:
@@ -149,6 +179,11 @@ def class_name(fit: Fit, sign: int) -> str:
     return f"{shortened(name, 28)} ({'+' * (sign > 0)}{number(sign)})"
 
 
+def prefixes(count: int) -> list[str]:
+    """What sets apart the artists' names in each of so many like panels."""
+    return [f"{index + 1}: " for index in range(count)] if count > 1 else [""]
+
+
 def summary(fit: Fit) -> str:
     """The form, its parameters and its kernel; and the verdict, if that is the news."""
     kernel = kernel_name(fit) if fit.setting.kernel.name != "linear" else ""
@@ -165,12 +200,10 @@ def boundary(fit: Fit, ax: Axes | None = None, *, limits: Limits | None = None) 
     drawing = Drawing(ax)
     plane = Plane(drawing, drawing.axes[0], fit, limits=limits)
     if fit.model.classifies:
-        plane.classes()
-        plane.level_sets()
-        plane.witness()
+        plane.classifier()
     else:
         plane.add("points", plane.dots(slice(None), color=GREY), "data")
         plane.regression()
-    plane.support()
+        plane.support()
     label(plane.ax, summary(fit))
     return drawing.finish()

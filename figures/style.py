@@ -12,7 +12,7 @@ from ..data.dataset import Array
 # Okabe and Ito's colours, which stay apart in the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY = "#CC79A7", "#56B4E9"
-INK, GREY, FAINT, WASH = "#1A1A1A", "#666666", "#BDBDBD", "#ECECEC"
+INK, GREY, FAINT = "#1A1A1A", "#666666", "#BDBDBD"
 COLOURS = (BLUE, ORANGE, GREEN, PURPLE, RED, SKY)
 DASHES: tuple[Any, ...] = ("-", (0, (5, 2)), (0, (1, 1.2)), (0, (6, 1.5, 1, 1.5)), (0, (2.5, 1.5)))
 CLASSES = {"negative": (-1, BLUE, "o"), "positive": (1, ORANGE, "^")}  # sign, colour, marker
@@ -36,6 +36,7 @@ SETTINGS: dict[str, Any] = {
     "legend.fontsize": 9,
     "legend.title_fontsize": 8.5,
     "legend.frameon": False,
+    "legend.labelspacing": 0.65,
     "legend.columnspacing": 1.4,
     "legend.handletextpad": 0.5,
     "figure.constrained_layout.h_pad": 0.07,
@@ -58,8 +59,12 @@ def number(value: float, digits: int = 3) -> str:
     if not rounded or 1e-3 <= abs(rounded) < 1e6:
         return f"{rounded:,.10g}".replace("-", "−")
     mantissa, exponent = f"{rounded:.{digits - 1}e}".split("e")
-    power = "10" + str(int(exponent)).translate(SUPERSCRIPTS)
+    power = _power(int(exponent))
     return power if float(mantissa) == 1 else f"{number(float(mantissa), digits)}×{power}"
+
+
+def _power(exponent: int) -> str:
+    return "10" + str(exponent).translate(SUPERSCRIPTS)
 
 
 def log_ticks(axis: Axis) -> None:
@@ -67,7 +72,10 @@ def log_ticks(axis: Axis) -> None:
     low, high = sorted(axis.get_view_interval())
     steps = (1, 2, 5) if high < 100 * low else (1,)
     axis.set_major_locator(LogLocator(subs=range(1, 10) if high < 5 * low else steps, numticks=7))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
+    if high > 1e7 * low:
+        axis.set_major_formatter(FuncFormatter(lambda value, _: _power(round(np.log10(value)))))
+    else:
+        axis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
     axis.set_minor_formatter(NullFormatter())
 
 
@@ -76,9 +84,9 @@ def line_style(index: int) -> dict[str, Any]:
     return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
 
 
-def dot_style(count: int) -> dict[str, Any]:
+def dot_style(count: int, scale: float = 1.0) -> dict[str, Any]:
     """Markers shrink and fade as they grow in number."""
-    size = float(np.clip(380 / np.sqrt(count), 2, 36))
+    size = scale * float(np.clip(380 / np.sqrt(count), 2, 36))
     if count > CROWD:
         return {"s": size, "linewidths": 0, "alpha": 0.4, "rasterized": True, "zorder": 2}
     return {"s": size, "linewidths": 0.4, "edgecolors": "white", "zorder": 3}

@@ -12,7 +12,6 @@ from .drawing import require_certified, shortened
 
 Limits = tuple[tuple[float, float], tuple[float, float]]
 
-SHAPE = 0.75  # a panel's height over its width
 MOST_STRETCH = 12  # columns whose ranges differ by more would be a smear at equal scales
 GOLDEN = (5**0.5 - 1) / 2
 
@@ -30,6 +29,7 @@ class View:
     in_rows: bool = False  # the height only tells the classes apart
     projected: bool = False  # the page holds less than the features do
     also_shown: Array | None = None  # places that the limits must include
+    shape: float = 0.75  # the panel's height over its width, at equal scales
 
     @property
     def limits(self) -> Limits:
@@ -39,8 +39,8 @@ class View:
         low, high = shown.min(axis=0), shown.max(axis=0)
         middle, half = (low + high) / 2, 0.56 * (high - low)
         if self.aspect:
-            width = max(half[0], half[1] * self.aspect / SHAPE)
-            half = np.array([width, width * SHAPE / self.aspect])
+            width = max(half[0], half[1] * self.aspect / self.shape)
+            half = np.array([width, width * self.shape / self.aspect])
         half = np.where(half > 0, half, np.maximum(1e-3 * np.abs(middle), 1))
         (left, bottom), (right, top) = middle - half, middle + half
         return (left, right), (bottom, top)
@@ -52,8 +52,8 @@ def view_of(fit: Fit, straight: bool = False) -> View:
     if not fit.model.classifies:
         return _regression(fit)
     if count > 2 or kernel == "precomputed" or (straight and kernel != "linear" and fit.margin):
-        return _along_f(fit) if fit.margin else _principal(fit)
-    view = _line(fit) if count == 1 else _plane(fit)
+        return _along_f(fit) if fit.margin else data_view(fit, count)
+    view = data_view(fit, count)
     if not fit.margin:
         return view
     step = None
@@ -61,6 +61,19 @@ def view_of(fit: Fit, straight: bool = False) -> View:
         normal = fit.beta * _units(fit) ** 2
         step = np.append(normal / (normal @ fit.beta), 0)[:2]
     return replace(view, f=lambda places: fit.decision_function(places[:, :count]), step=step)
+
+
+def data_view(fit: Fit, count: int) -> View:
+    """The classes in their first `count` features, with no regard to f."""
+    if count <= 2:
+        return _line(fit) if count == 1 else _plane(fit)
+    X = fit.setting.X[:, :count]
+    return View(
+        _components(X - X.mean(axis=0), 2),
+        ("first principal component", "second principal component"),
+        note=f"A projection of {count:,} features on two principal components.",
+        projected=True,
+    )
 
 
 def shared_limits(fits: Iterable[Fit]) -> Limits:
@@ -91,11 +104,11 @@ def _line(fit: Fit) -> View:
 
 
 def _plane(fit: Fit) -> View:
-    (first, second), units = fit.data.features, _units(fit)
-    view = View(fit.data.X, (first, second))
-    narrow, wide = np.sort(np.ptp(fit.data.X, axis=0) / units)
+    X, units = fit.data.X[:, :2], _units(fit)[:2]
+    view = View(X, (fit.data.features[0], fit.data.features[1]))
+    narrow, wide = np.sort(np.ptp(X, axis=0) / units)
     if wide > MOST_STRETCH * narrow > 0:
-        return replace(view, note="The axes' scales differ, so right angles do not look right.")
+        return replace(view, note="The axes' scales differ, so angles are distorted.")
     note = "The scales are equal in standard deviations." if fit.setting.standardisation else ""
     return replace(view, aspect=units[0] / units[1], note=note)
 
@@ -110,7 +123,7 @@ def _along_f(fit: Fit) -> View:
         normal = fit.beta * _units(fit)
         X = X - np.outer(X @ normal, normal / (normal @ normal))
         name = "leading direction orthogonal to β"
-        note = f"A projection of {_columns(fit)}: f against the {name}."
+        note = f"A projection of {_columns(fit)}, along β and across it."
     return View(
         np.column_stack([fit.fitted, _components(X, 1)]),
         ("f(x)", name),
@@ -119,15 +132,6 @@ def _along_f(fit: Fit) -> View:
         note=note,
         projected=True,
         also_shown=np.array([[-1.0, 0.0], [1.0, 0.0]]),
-    )
-
-
-def _principal(fit: Fit) -> View:
-    return View(
-        _components(fit.setting.X - fit.setting.X.mean(axis=0), 2),
-        ("first principal component", "second principal component"),
-        note=f"A projection of {_columns(fit)} on two principal components.",
-        projected=True,
     )
 
 
