@@ -22,6 +22,7 @@ from .drawing import (
     require,
     require_certified,
     shortened,
+    tick_texts,
 )
 from .plane import Plane, prefixes
 from .style import CLASSES, DASHES, FAINT, GREY, INK, dot_style, styled
@@ -125,7 +126,8 @@ def _in_space(drawing: Drawing, fit: Fit, own: bool) -> None:
         drawing.axes[1] = drawing.figure.add_subplot(cell, projection="3d")
     ax: Any = drawing.axes[1]
     require(ax.name == "3d", "kernel-trick", "its second axes to have projection='3d'")
-    assert fit.beta is not None and fit.fitted is not None  # noqa: PT018
+    assert fit.beta is not None
+    assert fit.fitted is not None
     X, y = fit.data.X, fit.setting.target
     pad = 0.05 * np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1)
     box = np.column_stack([X.min(axis=0) - pad, X.max(axis=0) + pad])
@@ -149,6 +151,7 @@ def _in_space(drawing: Drawing, fit: Fit, own: bool) -> None:
     ax.locator_params(nbins=4)
     for axis, name in zip((ax.xaxis, ax.yaxis, ax.zaxis), fit.data.features, strict=True):
         axis.set_label_text(shortened(name, 24), parse_math=False)
+        axis.labelpad = 4 * max(map(len, tick_texts(axis)[0])) - 4
         axis.set_pane_color("white")
     ax.grid(False)
 

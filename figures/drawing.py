@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
@@ -120,9 +121,20 @@ def label(ax: Axes, title: str = "", x: str | None = None, y: str | None = None)
     if title:
         ax.set_title("\n".join(textwrap.fill(line, width) for line in title.split("\n")), **plain)
     if x is not None:
-        ax.set_xlabel(textwrap.fill(shortened(x, 2 * width), width), **plain)
+        pad = 14 if tick_texts(ax.xaxis)[1] else 4  # to pass below a "+1.7e9"
+        ax.set_xlabel(_two_lines(x, width), labelpad=pad, **plain)
     if y is not None:
-        ax.set_ylabel(textwrap.fill(shortened(y, 2 * height), height - 4), **plain)
+        ax.set_ylabel(_two_lines(y, int(0.8 * height)), **plain)
+
+
+def tick_texts(axis: Axis) -> tuple[list[str], str]:
+    """The labels that an axis will have, and the offset or factor that they share."""
+    formatter = axis.get_major_formatter()
+    return formatter.format_ticks(list(axis.get_majorticklocs())), formatter.get_offset()
+
+
+def _two_lines(text: str, width: int) -> str:
+    return textwrap.fill(shortened(text, 2 * width - 8), width, max_lines=2, placeholder="…")
 
 
 def shortened(text: object, most: int) -> str:

@@ -137,14 +137,15 @@ def slackness(fit: Fit, ax: Panels = None) -> Drawing:
     require_certified(fit)
     require(isinstance(fit.model, Hinge), "slackness", "a hinge-loss fit, such as penalised")
     require(fit.C and fit.has_solution, "slackness", f"multipliers, but this fit is {fit.verdict}")
-    assert fit.alpha is not None and fit.C is not None  # noqa: PT018
+    assert fit.alpha is not None
+    assert fit.C is not None
     drawing = Drawing(ax, (10.4, 4.4), (1, 2), width_ratios=[1.45, 1])
     left, right = drawing.axes
     select, hard = fit.setting.select, isinstance(fit.model, HardMargin)
     y, weight = select(fit.setting.target), select(fit.data.weight)
     m, alpha = select(fit.setting.target * fit.fitted), select(fit.alpha) / weight
     for name, (sign, colour, marker) in CLASSES.items():
-        look = dot_style(len(y))
+        look = dot_style(len(y)) | {"s": 36}  # they lie on a line, so size costs nothing
         dots = left.scatter(m[y == sign], alpha[y == sign], color=colour, marker=marker, **look)
         drawing.add(name, dots, class_name(fit, sign))
     pad = 0.05 * (max(m.max(), 2) - min(m.min(), 0))
@@ -153,7 +154,7 @@ def slackness(fit: Fit, ax: Panels = None) -> Drawing:
     steps = np.array([*corners, (1, 0), (high, 0)])
     curve = left.plot(*steps.T, color=GREY, linewidth=1.1, zorder=1)[0]
     drawing.add("allowed", curve, "what the KKT conditions allow")
-    left.set(xlim=(low, high), ylim=(-0.08 * fit.C, 1.15 * fit.C))
+    left.set(xlim=(low, high), ylim=(-0.08 * alpha.max(), 1.15 * alpha.max()))
     title = "Beyond the margin α = 0" + ("" if hard else f"; inside it α = C = {number(fit.C)}")
     label(left, title, "y·f(x)", "α" if (weight == 1).all() else "α for each unit of weight")
     rows = [(c.statement, c.residual, {"color": GREY, "marker": "D"}) for c in fit.kkt.conditions]

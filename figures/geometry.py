@@ -117,7 +117,7 @@ def soft_margin(fit: Fit, ax: Axes | None = None) -> Drawing:
         plane.add(f"key: {name}", key, f"{name} ({len(rows[index]):,})")
     plane.outline("misclassified", rows[-1], "misclassified", marker="s", edgecolors=RED)
     _slack_arrows(plane, np.concatenate(rows[2:]))
-    drawing.note("Each arrow runs from a point's own margin to the point: its length is Mξ.")
+    drawing.note("Each arrow is a slack ξ, from a point's own margin to the point.")
     slack = fit.data.weight @ np.maximum(1 - y * fit.fitted, 0)
     title = f"The soft margin: M = {number(fit.margin)}, total slack Σξ = {number(slack)}"
     label(plane.ax, f"{title} at {parameters(fit)}" if parameters(fit) else title)

@@ -30,6 +30,7 @@ from .style import (
     styled,
     thinned,
 )
+from .view import MOST_STRETCH
 
 PENALTY = "penalty C"
 SAME = 1e-9  # relative; budgets as close as this lie on one flat
@@ -116,7 +117,7 @@ def huber_path(path: Path, lad: Fit, least_squares: Fit, ax: Panels = None) -> D
     delta, fits = _sample(path, reach=(10, 4))
     drawing = Drawing(ax, (6.8, 6.2), (2, 1), sharex=True, height_ratios=[2, 1])
     top, bottom = drawing.axes
-    _coefficients(drawing, top, delta, fits)
+    units = _coefficients(drawing, top, delta, fits)
     intercept = np.array([fit.intercept for fit in fits])
     drawing.add("intercept", bottom.plot(delta, intercept, color=INK)[0])
     style: dict[str, Any] = {"color": "white", "edgecolors": INK, "zorder": 4}
@@ -125,7 +126,9 @@ def huber_path(path: Path, lad: Fit, least_squares: Fit, ax: Panels = None) -> D
         (least_squares, delta[-1], "D", "least squares (δ → ∞)"),
     ):
         assert fit.beta is not None
-        marks = top.scatter(np.full(len(fit.beta), end), fit.beta, 28, marker=marker, **style)
+        marks = top.scatter(
+            np.full(len(fit.beta), end), fit.beta * units, 28, marker=marker, **style
+        )
         drawing.add(fit.form, marks, words)
         bottom.scatter([end], np.array([fit.intercept]), 28, marker=marker, **style)
     if not lad.unique:
@@ -165,12 +168,15 @@ def _level_axes(drawing: Drawing, path: Path, levels: Array, name: str) -> None:
 
 def _coefficients(
     drawing: Drawing, ax: Axes, levels: Array, fits: Sequence[Fit], first: int = 0
-) -> None:
-    """A line for each feature. Only those that move f most are named; `first` skips colours."""
+) -> Array:
+    """A line for each feature, and what its β was multiplied by. `first` skips colours."""
     data, beta = fits[0].data, np.array([fit.beta for fit in fits])
-    sway = np.abs(beta).max(axis=0) * data.X.std(axis=0)
+    spread = data.X.std(axis=0)
+    alike = spread.max() <= MOST_STRETCH * spread[spread > 0].min(initial=np.inf)
+    units = np.ones(len(spread)) if alike else spread
+    sway = np.abs(beta).max(axis=0) * spread  # only those that move f most are named
     named = np.sort(np.argsort(-sway, kind="stable")[: len(COLOURS) - first])
-    lines = ax.plot(levels, beta, color=FAINT, linewidth=0.7)
+    lines = ax.plot(levels, beta * units, color=FAINT, linewidth=0.7)
     for index, column in enumerate(named):
         lines[column].set(linewidth=1.7, zorder=3, **line_style(first + index))
         name = f"β, {shortened(data.features[column], 30)}"
@@ -179,4 +185,5 @@ def _coefficients(
     if others:
         drawing.add("other betas", others, f"β, {len(others)} others", others[0])
     drawing["beta"] = lines
-    label(ax, y="coefficient β")
+    label(ax, y="coefficient β" if alike else "β × the feature's standard deviation")
+    return units

@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from ..data.dataset import Array
+from ..data.tabulation import cell
 from ..formulations.model import Verdict
 from ..solvers.fit import Fit
 from .drawing import Drawing, kernel_name, label, parameters, require_certified, shortened
@@ -60,7 +61,7 @@ class Plane:
         ax.locator_params(nbins=6)
         if view.in_rows:
             names = [shortened(name, 14) for name in fit.data.classes]
-            ax.set_yticks([-1, 1], names, parse_math=False, usetex=False)
+            ax.set_yticks([-1, 1], names, parse_math=False, rotation=90, va="center")
         label(ax, x=view.names[0], y=view.names[1])
         drawing.note(view.note)
         if fit.setting.kept is not None:
@@ -173,10 +174,13 @@ class Plane:
 
 
 def class_name(fit: Fit, sign: int) -> str:
-    name = fit.data.classes[sign > 0]
-    if name == sign:
-        return f"{shortened(fit.data.target, 24)} = {'+' * (sign > 0)}{number(sign)}"
-    return f"{shortened(name, 28)} ({'+' * (sign > 0)}{number(sign)})"
+    name, side = fit.data.classes[sign > 0], "+1" if sign > 0 else "−1"
+    target = shortened(fit.data.target, 24)
+    if fit.data.classes == (-1, 1):
+        return f"{target} = {side}"
+    if isinstance(name, str):
+        return f"{shortened(name, 28)} ({side})"
+    return f"{target} = {cell(name)} ({side})"
 
 
 def prefixes(count: int) -> list[str]:

@@ -97,7 +97,8 @@ def huber_fit(
         dots = plane.dots(slice(None), edgecolors=INK, linewidths=width, **look)
         plane.add("points", dots)
         _leverage(plane)
-        title = f"{shortened(fit.data.source, 28)}: δ = {number(fit.delta or 0)}"
+        source = "" if fit.data.source == "arrays" else f" on {shortened(fit.data.source, 24)}"
+        title = f"Huber{source}, δ = {number(fit.delta or 0)}"
         if fit.beta is not None and other.beta is not None and len(fit.beta) == 1:
             title += (
                 f"\nslope {number(fit.beta[0])}, against {number(other.beta[0])} by least squares"

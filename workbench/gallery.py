@@ -123,8 +123,8 @@ def _huber_fit(*data: Dataset, **options: Any) -> Drawing:
 
 def _huber_path(data: Dataset, **options: Any) -> Drawing:
     whole = path(data, form="huber", **options)
-    limits = [solve(form, data, **options) for form in ("lad", "least-squares")]
-    return figures.huber_path(whole, limits[0], limits[1])
+    lad, least_squares = (solve(form, data, **options) for form in ("lad", "least-squares"))
+    return figures.huber_path(whole, lad, least_squares)
 
 
 def _losses(**options: Any) -> Drawing:
