@@ -151,7 +151,7 @@ def _in_space(drawing: Drawing, fit: Fit, own: bool) -> None:
     ax.locator_params(nbins=4)
     for axis, name in zip((ax.xaxis, ax.yaxis, ax.zaxis), fit.data.features, strict=True):
         axis.set_label_text(shortened(name, 24), parse_math=False)
-        axis.labelpad = 4 * max(map(len, tick_texts(axis)[0])) - 4
+        axis.labelpad = 4 * max(map(len, tick_texts(axis)[0]))
         axis.set_pane_color("white")
     ax.grid(False)
 

@@ -24,7 +24,7 @@ from .style import (
     number,
     styled,
 )
-from .view import shared_limits
+from .view import shared_limits, view_of
 
 MARKERS = "sDPX*pdhH"  # none is a class's
 FLOOR = 1e-18  # where a logarithmic axis of errors begins
@@ -145,7 +145,8 @@ def slackness(fit: Fit, ax: Panels = None) -> Drawing:
     y, weight = select(fit.setting.target), select(fit.data.weight)
     m, alpha = select(fit.setting.target * fit.fitted), select(fit.alpha) / weight
     for name, (sign, colour, marker) in CLASSES.items():
-        look = dot_style(len(y)) | {"s": 36}  # they lie on a line, so size costs nothing
+        look = dot_style(len(y))
+        look["s"] = 36  # they lie on a line, so size costs nothing
         dots = left.scatter(m[y == sign], alpha[y == sign], color=colour, marker=marker, **look)
         drawing.add(name, dots, class_name(fit, sign))
     pad = 0.05 * (max(m.max(), 2) - min(m.min(), 0))
@@ -172,7 +173,8 @@ def budgets(by_budget: Sequence[Fit], by_penalty: Sequence[Fit], ax: Panels = No
     hinges = all(isinstance(fit.model, Hinge) and fit.margin for fit in fits)
     require(hinges, "budgets", "hinge-loss fits that have a hyperplane")
     drawing = Drawing(ax, (0.8 + 3.2 * count, 6.6), (2, count))
-    limits = shared_limits(fits)
+    # In a projection each fit has its own f across the page, so no frame suits them all.
+    limits = None if view_of(fits[0]).projected else shared_limits(fits)
     for index, (fit, prefix) in enumerate(zip(fits, prefixes(len(fits)), strict=True)):
         panel = drawing.axes[index]
         Plane(drawing, panel, fit, limits=limits, prefix=prefix, scale=0.6).classifier(count=False)
@@ -180,9 +182,8 @@ def budgets(by_budget: Sequence[Fit], by_penalty: Sequence[Fit], ax: Panels = No
         given = f"Budget B = {number(fit.budget or 0)}"
         if index >= count:
             given = f"Penalty C = {number(fit.C or 0)}"
-        label(
-            panel, f"{given}: M = {number(fit.margin or 0)}\n{len(fit.support):,} support vectors"
-        )
-        if ax is None:
+        support = f"{len(fit.support):,} with α > 0"
+        label(panel, f"{given}\nM = {number(fit.margin or 0)}; {support}")
+        if ax is None and limits:
             panel.label_outer()
     return drawing.finish()

@@ -149,7 +149,7 @@ def hulls(fits: Fit | Sequence[Fit], ax: Panels = None) -> Drawing:
     """Both convex hulls and their closest points, or a point that they share. A panel a fit."""
     fits = list(fits) if isinstance(fits, Sequence) else [fits]
     require_certified(*fits)
-    drawing = Drawing(ax, (1.6 + 4.4 * len(fits), 5.4 if len(fits) == 1 else 5.0), (1, len(fits)))
+    drawing = Drawing(ax, (1.6 + 4.4 * len(fits), 5.4 if len(fits) == 1 else 4.75), (1, len(fits)))
     for fit, panel, prefix in zip(fits, drawing.axes, prefixes(len(fits)), strict=True):
         require(isinstance(fit.model, HardMargin), "hulls", "a hard margin, such as min-norm's")
         require(fit.setting.kernel.name == "linear", "hulls", "the linear kernel")

@@ -146,7 +146,7 @@ class Plane:
         witness = self.fit.witness
         if witness is None:
             return
-        rows, words = np.flatnonzero(witness.weights), "rows that prove the overlap"
+        rows, words = np.flatnonzero(witness.weights), "rows that show the overlap"
         self.outline("witness rows", rows, words, marker="s", edgecolors=GREY)
         if witness.point is None:
             self.drawing.note("The point common to both hulls lies in the kernel's feature space.")
