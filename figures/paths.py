@@ -185,5 +185,5 @@ def _coefficients(
     if others:
         drawing.add("other betas", others, f"β, {len(others)} others", others[0])
     drawing["beta"] = lines
-    label(ax, y="coefficient β" if alike else "β × the feature's standard deviation")
+    label(ax, y="coefficient β" if alike else "β × feature's s.d.")
     return units
