@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch
-from mpl_toolkits.mplot3d.art3d import Poly3DCollection
+from mpl_toolkits.mplot3d.art3d import Poly3DCollection  # type: ignore[import-untyped]
 
 from ..data.dataset import Array, Dataset
+from ..solvers.display import ROLES, roles
 from ..solvers.fit import Fit
 from .drawing import (
     Drawing,
@@ -21,10 +22,11 @@ from .drawing import (
     require,
     require_certified,
     shortened,
+    tick_texts,
 )
 from .plane import Plane, prefixes
-from .style import CLASSES, DASHES, GREY, INK, dot_style, styled
-from .view import data_view
+from .style import CLASSES, DASHES, FAINT, GREY, INK, dot_style, styled
+from .view import data_view, view_of
 
 Densities = Callable[[Array], tuple[Array, Array]]
 
@@ -42,21 +44,26 @@ def kernels(
     """
     require_certified(*fits)
     require(all(fit.model.classifies for fit in fits), "kernels", "classifiers")
-    drawing = Drawing(ax, (1.2 + 3.4 * max(len(fits), 1.5), 4.4), (1, len(fits)))
+    drawing = Drawing(ax, (0.7 + 3.6 * max(len(fits), 1.5), 4.8), (1, len(fits)))
     for fit, panel, prefix in zip(fits, drawing.axes, prefixes(len(fits)), strict=True):
         require(fit.has_solution, "kernels", f"a fitted function, but one fit is {fit.verdict}")
-        plane = Plane(drawing, panel, fit, prefix=prefix)
-        plane.classifier(count=False)
+        view = replace(view_of(fit), shape=1)
+        plane = Plane(drawing, panel, fit, view, prefix=prefix, scale=0.85)
+        plane.classes()
+        plane.level_sets()
+        if fit.margin and fit.support is not None:  # ringing them all would hide the boundaries
+            rows = fit.support[roles(fit)[fit.support] == ROLES.index("on the margin")]
+            plane.outline("support", rows, "support vectors on the margin", count=False)
         assert fit.fitted is not None
         wrong = np.average((fit.fitted > 0) != (fit.setting.target > 0), weights=fit.data.weight)
-        errors = f"training error {wrong:.3f}"
+        errors = f"error: {wrong:.3f} training"
         if densities:
             require(len(fit.data.features) == 2, "kernels", "two features for a Bayes boundary")
             test, least = _true_errors(fit, densities)
-            errors += f", test error {test:.3f}"
+            errors += f", {test:.3f} test"
             odds = plane.field(lambda places: _log_odds(*densities(places)))
             words = f"Bayes boundary (error {least:.3f})"
-            plane.contour("bayes", odds, [0], words, BAYES, 1.5, DASHES[2])
+            plane.contour("bayes", odds, [0], words, BAYES, 1.8, DASHES[2], zorder=4.5)
         name = kernel_name(fit).replace(" kernel of", ",").replace(" kernel", "")
         title = ", ".join(filter(None, [name[0].upper() + name[1:], parameters(fit)]))
         label(panel, f"{title}\n{errors if fit.margin else 'β = 0, so there is no boundary'}")
@@ -96,8 +103,8 @@ def kernel_trick(fit: Fit, ax: Panels = None) -> Drawing:
     X, count = fit.data.X, len(fit.data.features) - 1
     lifted = count and fit.model.classifies and np.allclose(X, _h(X[:, :-1]))
     require(lifted and fit.beta is not None, "kernel-trick", "a linear classifier on lift(data)")
-    drawing = Drawing(ax, (10.4, 5.0), (1, 2))
-    view = data_view(fit, count)
+    drawing = Drawing(ax, (10.4, 5.2), (1, 2), width_ratios=[1, 1.3 if count == 2 else 1])
+    view = replace(data_view(fit, count), shape=1)
     if count <= 2 and fit.margin:
         view = replace(view, f=lambda places: fit.decision_function(_h(places[:, :count])))
     Plane(drawing, drawing.axes[0], fit, view).classifier()
@@ -119,7 +126,8 @@ def _in_space(drawing: Drawing, fit: Fit, own: bool) -> None:
         drawing.axes[1] = drawing.figure.add_subplot(cell, projection="3d")
     ax: Any = drawing.axes[1]
     require(ax.name == "3d", "kernel-trick", "its second axes to have projection='3d'")
-    assert fit.beta is not None and fit.fitted is not None  # noqa: PT018
+    assert fit.beta is not None
+    assert fit.fitted is not None
     X, y = fit.data.X, fit.setting.target
     pad = 0.05 * np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1)
     box = np.column_stack([X.min(axis=0) - pad, X.max(axis=0) + pad])
@@ -131,20 +139,30 @@ def _in_space(drawing: Drawing, fit: Fit, own: bool) -> None:
             ax.scatter(*X[(y == sign) & (above == side)].T, **look | {"zorder": 2 + 2 * side})
             for side in (False, True)
         ]
-    corners = _section(fit, box) if fit.margin else []
-    if len(corners):
+    _paraboloid(ax, box)
+    if fit.margin and len(corners := _section(fit, box)):
         style: dict[str, Any] = {"facecolor": to_rgba(GREY, 0.25), "edgecolor": INK, "lw": 0.8}
         sheet = Poly3DCollection([corners], zorder=3, **style)
         ax.add_collection3d(sheet)
         drawing.add("plane", sheet, "the plane f = 0", Patch(**style))
     ax.set(xlim=box[0], ylim=box[1], zlim=box[2])
-    ax.view_init(elev=11, azim=-58)
-    ax.set_box_aspect((1, 1, 0.9), zoom=1.0)
+    ax.view_init(elev=9, azim=-58)
+    ax.set_box_aspect((1, 1, 0.9), zoom=1.04)
     ax.locator_params(nbins=4)
     for axis, name in zip((ax.xaxis, ax.yaxis, ax.zaxis), fit.data.features, strict=True):
         axis.set_label_text(shortened(name, 24), parse_math=False)
+        axis.labelpad = 4 * max(map(len, tick_texts(axis)[0]))
         axis.set_pane_color("white")
     ax.grid(False)
+
+
+def _paraboloid(ax: Any, box: Array) -> None:
+    """Level circles of the surface on which every lifted point lies."""
+    angle = np.linspace(0, 2 * np.pi, 200)
+    for height in np.linspace(max(box[2, 0], 0), box[2, 1], 12)[1:-1]:
+        circle = _h(height**0.5 * np.column_stack([np.cos(angle), np.sin(angle)]))
+        circle[((circle < box[:, 0]) | (circle > box[:, 1])).any(axis=1)] = np.nan
+        ax.plot(*circle.T, color=FAINT, linewidth=0.5, zorder=1)
 
 
 def _section(fit: Fit, box: Array) -> Array:

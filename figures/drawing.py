@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from PIL import Image
 
 from ..data.errors import InputError
 from ..data.output import PathLike, atomic_output, check_output
@@ -119,9 +121,20 @@ def label(ax: Axes, title: str = "", x: str | None = None, y: str | None = None)
     if title:
         ax.set_title("\n".join(textwrap.fill(line, width) for line in title.split("\n")), **plain)
     if x is not None:
-        ax.set_xlabel(textwrap.fill(shortened(x, 2 * width), width), **plain)
+        pad = 14 if tick_texts(ax.xaxis)[1] else 4  # to pass below a "+1.7e9"
+        ax.set_xlabel(_two_lines(x, width), labelpad=pad, **plain)
     if y is not None:
-        ax.set_ylabel(textwrap.fill(shortened(y, 2 * height), height - 4), **plain)
+        ax.set_ylabel(_two_lines(y, int(0.8 * height)), **plain)
+
+
+def tick_texts(axis: Axis) -> tuple[list[str], str]:
+    """The labels that an axis will have, and the offset or factor that they share."""
+    formatter = axis.get_major_formatter()
+    return formatter.format_ticks(list(axis.get_majorticklocs())), formatter.get_offset()
+
+
+def _two_lines(text: str, width: int) -> str:
+    return textwrap.fill(shortened(text, 2 * width - 8), width, max_lines=2, placeholder="…")
 
 
 def shortened(text: object, most: int) -> str:
@@ -182,8 +195,18 @@ def render(figure: Drawing | Figure, kind: str, dpi: float | None = None) -> byt
     return buffer.getvalue()
 
 
-def save(figure: Drawing | Figure, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
-    """Write PNG, SVG or PDF, as the suffix says: whole, and never over one of `inputs`."""
-    content = render(figure, check_figure_path(path, inputs))
+def save(
+    figure: Drawing | Figure, path: PathLike, inputs: Iterable[PathLike] = (), small: bool = False
+) -> None:
+    """Write PNG, SVG or PDF, as the suffix says: whole, and never over one of `inputs`.
+
+    A `small` PNG has only 256 colours.
+    """
+    kind = check_figure_path(path, inputs)
+    content = render(figure, kind)
+    if small and kind == "png":
+        image, buffer = Image.open(io.BytesIO(content)).convert("RGB"), io.BytesIO()
+        image.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1).save(buffer, "png")
+        content = buffer.getvalue()
     with atomic_output(path) as temporary:
         temporary.write_bytes(content)

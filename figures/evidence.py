@@ -19,15 +19,14 @@ from .style import (
     FAINT,
     GREY,
     INK,
-    WASH,
     dot_style,
     log_ticks,
     number,
     styled,
 )
-from .view import shared_limits
+from .view import shared_limits, view_of
 
-MARKERS = "sDvP*Xph<>"  # none is a class's
+MARKERS = "sDPX*pdhH"  # none is a class's
 FLOOR = 1e-18  # where a logarithmic axis of errors begins
 
 
@@ -38,10 +37,10 @@ def equivalence(fits: Mapping[str, Fit], ax: Panels = None) -> Drawing:
     require_certified(*fits.values())
     soft = [fit for fit in fits.values() if not isinstance(fit.model, HardMargin)]
     reference = (soft or list(fits.values()))[0]
-    drawing = Drawing(ax, (10.4, 4.9), (1, 2), width_ratios=[1.45, 1])
+    drawing = Drawing(ax, (10.4, 5.0), (1, 2), width_ratios=[1.45, 1])
     plane = Plane(drawing, drawing.axes[0], reference)
     if reference.model.classifies:
-        plane.classes()
+        plane.classes(grey=True)
         plane.witness()
     else:
         plane.add("points", plane.dots(slice(None), color=GREY), "data")
@@ -54,6 +53,7 @@ def equivalence(fits: Mapping[str, Fit], ax: Panels = None) -> Drawing:
     drawn = same if plane.view.projected else list(solved)
     for index, name in enumerate(drawn):
         _overlay(plane, name, fits[name], index, len(drawn), looks[name])
+    drawing.note("The lines are the certified fits; the distances are from before any polish.")
     if len(drawn) < len(solved):
         drawing.note("Forms with another solution cannot be drawn in this projection.")
     found = "boundary" if reference.model.classifies else "fit"
@@ -63,7 +63,7 @@ def equivalence(fits: Mapping[str, Fit], ax: Panels = None) -> Drawing:
     label(plane.ax, title if solved else f"The verdict: {reference.verdict.replace('-', ' ')}")
     rows = [(_row_name(name, fit), _distance(fit), looks[name]) for name, fit in fits.items()]
     drawing["deviations"] = _errors(drawing, drawing.axes[1], rows, OWN_TOLERANCE)
-    label(drawing.axes[1], "Each solver's own answer", "relative distance from the certified f")
+    label(drawing.axes[1], "Each form's raw solution", "relative distance from the certified f")
     return drawing.finish()
 
 
@@ -137,23 +137,25 @@ def slackness(fit: Fit, ax: Panels = None) -> Drawing:
     require_certified(fit)
     require(isinstance(fit.model, Hinge), "slackness", "a hinge-loss fit, such as penalised")
     require(fit.C and fit.has_solution, "slackness", f"multipliers, but this fit is {fit.verdict}")
-    assert fit.alpha is not None and fit.C is not None  # noqa: PT018
+    assert fit.alpha is not None
+    assert fit.C is not None
     drawing = Drawing(ax, (10.4, 4.4), (1, 2), width_ratios=[1.45, 1])
     left, right = drawing.axes
     select, hard = fit.setting.select, isinstance(fit.model, HardMargin)
     y, weight = select(fit.setting.target), select(fit.data.weight)
     m, alpha = select(fit.setting.target * fit.fitted), select(fit.alpha) / weight
     for name, (sign, colour, marker) in CLASSES.items():
-        look = dot_style(len(y)) | {"color": colour, "marker": marker}
-        dots = left.scatter(m[y == sign], alpha[y == sign], **look)
+        look = dot_style(len(y))
+        look["s"] = 36  # they lie on a line, so size costs nothing
+        dots = left.scatter(m[y == sign], alpha[y == sign], color=colour, marker=marker, **look)
         drawing.add(name, dots, class_name(fit, sign))
     pad = 0.05 * (max(m.max(), 2) - min(m.min(), 0))
     low, high = min(m.min(), 0) - pad, max(m.max(), 2) + pad
     corners = [(1, 1.15 * fit.C)] if hard else [(low, fit.C), (1, fit.C)]
     steps = np.array([*corners, (1, 0), (high, 0)])
-    curve = left.plot(*steps.T, color=WASH, linewidth=9, zorder=1, solid_joinstyle="miter")[0]
+    curve = left.plot(*steps.T, color=GREY, linewidth=1.1, zorder=1)[0]
     drawing.add("allowed", curve, "what the KKT conditions allow")
-    left.set(xlim=(low, high), ylim=(-0.08 * fit.C, 1.15 * fit.C))
+    left.set(xlim=(low, high), ylim=(-0.08 * alpha.max(), 1.15 * alpha.max()))
     title = "Beyond the margin α = 0" + ("" if hard else f"; inside it α = C = {number(fit.C)}")
     label(left, title, "y·f(x)", "α" if (weight == 1).all() else "α for each unit of weight")
     rows = [(c.statement, c.residual, {"color": GREY, "marker": "D"}) for c in fit.kkt.conditions]
@@ -171,15 +173,17 @@ def budgets(by_budget: Sequence[Fit], by_penalty: Sequence[Fit], ax: Panels = No
     hinges = all(isinstance(fit.model, Hinge) and fit.margin for fit in fits)
     require(hinges, "budgets", "hinge-loss fits that have a hyperplane")
     drawing = Drawing(ax, (0.8 + 3.2 * count, 6.6), (2, count))
-    limits = shared_limits(fits)
+    # In a projection each fit has its own f across the page, so no frame suits them all.
+    limits = None if view_of(fits[0]).projected else shared_limits(fits)
     for index, (fit, prefix) in enumerate(zip(fits, prefixes(len(fits)), strict=True)):
         panel = drawing.axes[index]
-        Plane(drawing, panel, fit, limits=limits, prefix=prefix).classifier(count=False)
+        Plane(drawing, panel, fit, limits=limits, prefix=prefix, scale=0.6).classifier(count=False)
         assert fit.support is not None
         given = f"Budget B = {number(fit.budget or 0)}"
         if index >= count:
             given = f"Penalty C = {number(fit.C or 0)}"
-        label(panel, f"{given}\nM = {number(fit.margin or 0)}, {len(fit.support):,} with α > 0")
-        if ax is None:
+        support = f"{len(fit.support):,} with α > 0"
+        label(panel, f"{given}\nM = {number(fit.margin or 0)}; {support}")
+        if ax is None and limits:
             panel.label_outer()
     return drawing.finish()

@@ -17,7 +17,7 @@ from ..solvers.display import ROLES, roles
 from ..solvers.fit import Fit
 from .drawing import Drawing, Panels, label, parameters, require, require_certified
 from .plane import Plane, boundary, class_name, prefixes
-from .style import CLASSES, CROWD, GREY, INK, RED, dot_style, number, styled, thinned
+from .style import CLASSES, INK, RED, dot_style, number, styled, thinned
 from .view import view_of
 
 # Each rival line's share of the greatest tilt that still separates, and its place in the gap.
@@ -100,7 +100,7 @@ def soft_margin(fit: Fit, ax: Axes | None = None) -> Drawing:
     require(fit.model.classifies, "soft-margin", "a classifier, such as penalised")
     if fit.margin is None:
         return boundary(fit, ax)
-    drawing = Drawing(ax, (6.4, 6.0))
+    drawing = Drawing(ax, (6.4, 6.1))
     plane = Plane(drawing, drawing.axes[0], fit, view_of(fit, straight=True))
     role, y = roles(fit), fit.setting.target
     for name, (sign, colour, marker) in CLASSES.items():
@@ -111,12 +111,13 @@ def soft_margin(fit: Fit, ax: Axes | None = None) -> Drawing:
         key = Line2D([], [], color=colour, marker=marker, linestyle="")
         plane.add(name, dots, class_name(fit, sign), key)
     plane.level_sets()
-    for index, name in enumerate(ROLES):
-        rows = np.flatnonzero(role == index)
-        key = plane.dots([], marker="s", **_role_style(index, "#999999", 1))
-        arrows = _slack_arrows(plane, rows, (GREY, RED)[index - 2]) if index > 1 else None
-        plane.add(name, arrows or key, f"{name} ({len(rows):,})", key)
-    drawing.note("Each arrow runs from a point's own margin to the point: its length is Mξ.")
+    rows = [np.flatnonzero(role == index) for index in range(len(ROLES))]
+    for index, name in enumerate(ROLES[:-1]):
+        key = plane.dots([], marker="h", **_role_style(index, "#999999", 1))
+        plane.add(f"key: {name}", key, f"{name} ({len(rows[index]):,})")
+    plane.outline("misclassified", rows[-1], "misclassified", marker="s", edgecolors=RED)
+    _slack_arrows(plane, np.concatenate(rows[2:]))
+    drawing.note("Each arrow is a slack ξ, from a point's own margin to the point.")
     slack = fit.data.weight @ np.maximum(1 - y * fit.fitted, 0)
     title = f"The soft margin: M = {number(fit.margin)}, total slack Σξ = {number(slack)}"
     label(plane.ax, f"{title} at {parameters(fit)}" if parameters(fit) else title)
@@ -124,30 +125,23 @@ def soft_margin(fit: Fit, ax: Axes | None = None) -> Drawing:
 
 
 def _role_style(role: int, colour: str, count: int) -> dict[str, Any]:
-    """Hollow beyond the margin, outlined in black on it, plain inside, and in red if wrong."""
-    size = dot_style(count)["s"]
-    face = "white" if role == 0 else colour
-    edge = (colour, INK, colour, RED)[role]
-    width = (0.13, 0.2, 0, 0.22)[role] * size**0.5
-    return {"facecolors": face, "edgecolors": edge, "linewidths": width, "s": size * 1.2}
+    """Hollow beyond the margin, edged in black on it, and plain inside."""
+    size = 1.2 * dot_style(count)["s"]
+    face, edge = "white" if role == 0 else colour, INK if role == 1 else colour
+    width = (0.12, 0.2, 0, 0)[role] * size**0.5
+    return {"facecolors": face, "edgecolors": edge, "linewidths": width, "s": size}
 
 
-def _slack_arrows(plane: Plane, rows: Array, colour: str) -> Any:
-    shown = thinned(rows, 30 if len(plane.fit.data.y) > CROWD else 60)
+def _slack_arrows(plane: Plane, rows: Array) -> None:
+    shown = thinned(rows, 60)
     if len(shown) < len(rows):
-        plane.drawing.note("Only a sample of the slacks is drawn.")
-    tails = plane.feet(shown, plane.fit.setting.target[shown])
-    style = {"arrowstyle": "-|>", "color": colour, "linewidth": 0.9, "mutation_scale": 8}
-    style |= {"shrinkA": 0, "shrinkB": dot_style(len(plane.fit.data.y))["s"] ** 0.5 / 2}
-    arrows = [
-        plane.ax.annotate("", head, tail, arrowprops=style, zorder=2.8)
-        for head, tail in zip(plane.view.points[shown], tails, strict=True)
-    ]
-    for arrow in arrows:  # a tail may lie outside the frame
-        assert arrow.arrow_patch is not None
-        arrow.arrow_patch.set_clip_path(plane.ax.patch)
-        arrow.set_in_layout(False)
-    return arrows
+        plane.drawing.note(f"{len(shown)} of the {len(rows):,} slacks are drawn.")
+    if len(shown):
+        tails = plane.feet(shown, plane.fit.setting.target[shown])
+        moves = plane.view.points[shown] - tails
+        style: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "width": 0.002}
+        style |= {"headwidth": 6, "headlength": 9, "headaxislength": 8, "color": INK, "zorder": 3.5}
+        plane.add("slacks", plane.ax.quiver(*tails.T, *moves.T, minlength=0, **style))
 
 
 @styled
@@ -155,7 +149,7 @@ def hulls(fits: Fit | Sequence[Fit], ax: Panels = None) -> Drawing:
     """Both convex hulls and their closest points, or a point that they share. A panel a fit."""
     fits = list(fits) if isinstance(fits, Sequence) else [fits]
     require_certified(*fits)
-    drawing = Drawing(ax, (1.6 + 4.4 * len(fits), 5.4 if len(fits) == 1 else 5.0), (1, len(fits)))
+    drawing = Drawing(ax, (1.6 + 4.4 * len(fits), 5.4 if len(fits) == 1 else 4.75), (1, len(fits)))
     for fit, panel, prefix in zip(fits, drawing.axes, prefixes(len(fits)), strict=True):
         require(isinstance(fit.model, HardMargin), "hulls", "a hard margin, such as min-norm's")
         require(fit.setting.kernel.name == "linear", "hulls", "the linear kernel")

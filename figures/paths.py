@@ -30,6 +30,7 @@ from .style import (
     styled,
     thinned,
 )
+from .view import MOST_STRETCH
 
 PENALTY = "penalty C"
 SAME = 1e-9  # relative; budgets as close as this lie on one flat
@@ -88,11 +89,9 @@ def path(path: Path, ax: Panels = None) -> Drawing:
         shown = thinned(rows[np.argsort(alpha[:, rows].max(axis=0))], 60)
         if len(shown) < len(rows):
             drawing.note("Only a sample of the rows' α is drawn.")
-        style = {"color": colour, "linewidth": 1.1, "linestyle": DASHES[4] if sign > 0 else "-"}
-        lines = top.plot(C, alpha[:, shown], **style)  # type: ignore[arg-type]
-        drawing.add(
-            f"{name} alpha", lines, f"α, {class_name(fits[0], sign)}", Line2D([], [], **style)
-        )  # type: ignore[arg-type]
+        style: dict[str, Any] = {"color": colour, "lw": 1.1, "ls": DASHES[4] if sign > 0 else "-"}
+        lines, words = top.plot(C, alpha[:, shown], **style), f"α, {class_name(fits[0], sign)}"
+        drawing.add(f"{name} alpha", lines, words, Line2D([], [], **style))
     top.set_ylim(least, 2 * alpha.max())
     log_ticks(top.yaxis)
     label(top, "The path: each α follows C, until its point reaches the margin", y="multiplier α")
@@ -115,23 +114,28 @@ def huber_path(path: Path, lad: Fit, least_squares: Fit, ax: Panels = None) -> D
     require_certified(lad, least_squares)
     limits = (lad.form, least_squares.form) == ("lad", "least-squares")
     require(limits, "huber-path", "the lad fit and then the least-squares fit")
-    delta, fits = _sample(path, reach=(30, 4))
+    delta, fits = _sample(path, reach=(10, 4))
     drawing = Drawing(ax, (6.8, 6.2), (2, 1), sharex=True, height_ratios=[2, 1])
     top, bottom = drawing.axes
-    _coefficients(drawing, top, delta, fits)
-    drawing.add("intercept", bottom.plot(delta, [fit.intercept for fit in fits], color=INK)[0])
-    style: dict[str, Any] = {"color": "white", "edgecolors": INK, "zorder": 4, "clip_on": False}
+    units = _coefficients(drawing, top, delta, fits)
+    intercept = np.array([fit.intercept for fit in fits])
+    drawing.add("intercept", bottom.plot(delta, intercept, color=INK)[0])
+    style: dict[str, Any] = {"color": "white", "edgecolors": INK, "zorder": 4}
     for fit, end, marker, words in (
         (lad, delta[0], "s", "least absolute deviations (δ → 0)"),
         (least_squares, delta[-1], "D", "least squares (δ → ∞)"),
     ):
         assert fit.beta is not None
-        marks = top.scatter(np.full(len(fit.beta), end), fit.beta, 28, marker=marker, **style)
+        marks = top.scatter(
+            np.full(len(fit.beta), end), fit.beta * units, 28, marker=marker, **style
+        )
         drawing.add(fit.form, marks, words)
         bottom.scatter([end], np.array([fit.intercept]), 28, marker=marker, **style)
     if not lad.unique:
         drawing.note("Least absolute deviations has many solutions here; one is marked.")
     _level_axes(drawing, path, delta, f"threshold δ, in units of {path.setting.data.target}")
+    for panel in drawing.axes:
+        panel.set_xlim(delta[0] / 1.4, delta[-1] * 1.4)
     label(top, "From least absolute deviations to least squares")
     label(bottom, y="intercept")
     return drawing.finish()
@@ -141,7 +145,7 @@ def _sample(path: Path, reach: tuple[float, float] = (4, 6)) -> tuple[Array, lis
     """Certified fits at the breakpoints, and between, as a logarithmic axis bends the pieces."""
     bends = path.breakpoints if len(path.breakpoints) else np.array([path.model.level])
     low, high = max(bends[0] / reach[0], path.covers[0]), min(bends[-1] * reach[1], path.covers[1])
-    levels = np.union1d(thinned(bends), np.geomspace(low, high, 150))
+    levels = np.union1d(thinned(bends), np.geomspace(low, high, 250))
     fits = [path.at(level) for level in levels]
     require_certified(*fits)
     return levels, fits
@@ -164,12 +168,15 @@ def _level_axes(drawing: Drawing, path: Path, levels: Array, name: str) -> None:
 
 def _coefficients(
     drawing: Drawing, ax: Axes, levels: Array, fits: Sequence[Fit], first: int = 0
-) -> None:
-    """A line for each feature. Only those that move f most are named; `first` skips colours."""
+) -> Array:
+    """A line for each feature, and what its β was multiplied by. `first` skips colours."""
     data, beta = fits[0].data, np.array([fit.beta for fit in fits])
-    sway = np.abs(beta).max(axis=0) * data.X.std(axis=0)
+    spread = data.X.std(axis=0)
+    alike = spread.max() <= MOST_STRETCH * spread[spread > 0].min(initial=np.inf)
+    units = np.ones(len(spread)) if alike else spread
+    sway = np.abs(beta).max(axis=0) * spread  # only those that move f most are named
     named = np.sort(np.argsort(-sway, kind="stable")[: len(COLOURS) - first])
-    lines = ax.plot(levels, beta, color=FAINT, linewidth=0.7)
+    lines = ax.plot(levels, beta * units, color=FAINT, linewidth=0.7)
     for index, column in enumerate(named):
         lines[column].set(linewidth=1.7, zorder=3, **line_style(first + index))
         name = f"β, {shortened(data.features[column], 30)}"
@@ -178,4 +185,5 @@ def _coefficients(
     if others:
         drawing.add("other betas", others, f"β, {len(others)} others", others[0])
     drawing["beta"] = lines
-    label(ax, y="coefficient β")
+    label(ax, y="coefficient β" if alike else "β × feature's s.d.")
+    return units

@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from ..data.dataset import Array
+from ..data.tabulation import cell
 from ..formulations.model import Verdict
 from ..solvers.fit import Fit
 from .drawing import Drawing, kernel_name, label, parameters, require_certified, shortened
@@ -47,18 +48,20 @@ class Plane:
         view: View | None = None,
         limits: Limits | None = None,
         prefix: str = "",
+        scale: float = 1.0,  # of the markers' areas
     ) -> None:
         self.drawing, self.ax, self.fit, self.prefix = drawing, ax, fit, prefix
         self.view = view = view or view_of(fit)
         self.limits = limits or view.limits
+        self.look = dot_style(len(fit.data.y), scale)
         ax.set(xlim=self.limits[0], ylim=self.limits[1])
         if view.aspect:
-            ax.set_aspect(view.aspect)
+            ax.set_aspect(view.aspect, anchor="N")
         ax.spines[:].set_visible(True)
         ax.locator_params(nbins=6)
         if view.in_rows:
             names = [shortened(name, 14) for name in fit.data.classes]
-            ax.set_yticks([-1, 1], names, parse_math=False, usetex=False)
+            ax.set_yticks([-1, 1], names, parse_math=False, rotation=90, va="center")
         label(ax, x=view.names[0], y=view.names[1])
         drawing.note(view.note)
         if fit.setting.kept is not None:
@@ -71,7 +74,7 @@ class Plane:
         return self.ax.scatter(places[..., 0], places[..., 1], **style)
 
     def dots(self, rows: Any, **style: Any) -> Any:
-        return self.scatter(self.view.points[rows], **dot_style(len(self.fit.data.y)) | style)
+        return self.scatter(self.view.points[rows], **self.look | style)
 
     def feet(self, rows: Array, level: Array | float) -> Array:
         """Where the perpendiculars from these rows meet f = level, in a straight view."""
@@ -87,23 +90,24 @@ class Plane:
         self.witness()
         self.support(count)
 
-    def classes(self) -> None:
+    def classes(self, grey: bool = False) -> None:
         for name, (sign, colour, marker) in CLASSES.items():
-            dots = self.dots(self.fit.setting.target == sign, color=colour, marker=marker)
+            rows = self.fit.setting.target == sign
+            dots = self.dots(rows, color="#8C8C8C" if grey else colour, marker=marker)
             self.add(name, dots, class_name(self.fit, sign))
 
-    def rings(self, name: str, rows: Array, words: str, count: bool = True) -> None:
-        shown = thinned(rows)
-        size = 3 * dot_style(len(self.fit.data.y))["s"] + 12
-        style: dict[str, Any] = {"facecolors": "none", "edgecolors": INK, "zorder": 4}
-        rings = self.scatter(self.view.points[shown], s=size, linewidths=size**0.5 / 12, **style)
-        self.add(name, rings, f"{words} ({counted(shown, rows)})" if count else words)
+    def outline(self, name: str, rows: Array, words: str, count: bool = True, **look: Any) -> None:
+        """Mark these rows. The default mark, a ring, is kept for rows with α > 0."""
+        shown, size = thinned(rows), 3 * self.look["s"] + 10
+        style = {"facecolors": "none", "edgecolors": INK, "linewidths": size**0.5 / 12, "zorder": 4}
+        marks = self.scatter(self.view.points[shown], s=size, **style | look)
+        self.add(name, marks, f"{words} ({counted(shown, rows)})" if count else words)
         if len(shown) < len(rows) and not count:
-            self.drawing.note(f"At most {len(shown)} points in a panel are ringed.")
+            self.drawing.note(f"At most {len(shown)} points in a panel are marked.")
 
     def support(self, count: bool = True) -> None:
         if self.fit.support is not None and (self.fit.margin or not self.fit.model.classifies):
-            self.rings("support", self.fit.support, "support vectors", count)
+            self.outline("support", self.fit.support, "support vectors", count)
 
     def field(self, f: Any, size: int = GRID) -> tuple[Array, Array, Array]:
         """A function's values over the whole panel, as `contour` takes them."""
@@ -132,8 +136,8 @@ class Plane:
         dashes: Any = "-",
         zorder: float = 2.5,
     ) -> Any:
-        style = {"colors": colour, "linewidths": width, "linestyles": [dashes], "zorder": zorder}
-        lines = self.ax.contour(*field, levels, **style)
+        style: dict[str, Any] = {"colors": colour, "linewidths": width, "linestyles": [dashes]}
+        lines = self.ax.contour(*field, levels, zorder=zorder, **style)
         self.add(name, lines, words, Line2D([], [], color=colour, lw=width, linestyle=dashes))
         return lines
 
@@ -142,7 +146,8 @@ class Plane:
         witness = self.fit.witness
         if witness is None:
             return
-        self.rings("witness rows", np.flatnonzero(witness.weights), "rows with equal class means")
+        rows, words = np.flatnonzero(witness.weights), "rows that show the overlap"
+        self.outline("witness rows", rows, words, marker="s", edgecolors=GREY)
         if witness.point is None:
             self.drawing.note("The point common to both hulls lies in the kernel's feature space.")
             return
@@ -169,10 +174,13 @@ class Plane:
 
 
 def class_name(fit: Fit, sign: int) -> str:
-    name = fit.data.classes[sign > 0]
-    if name == sign:
-        return f"{shortened(fit.data.target, 24)} = {'+' * (sign > 0)}{number(sign)}"
-    return f"{shortened(name, 28)} ({'+' * (sign > 0)}{number(sign)})"
+    name, side = fit.data.classes[sign > 0], "+1" if sign > 0 else "−1"
+    target = shortened(fit.data.target, 24)
+    if fit.data.classes == (-1, 1):
+        return f"{target} = {side}"
+    if isinstance(name, str):
+        return f"{shortened(name, 28)} ({side})"
+    return f"{target} = {cell(name)} ({side})"
 
 
 def prefixes(count: int) -> list[str]:

@@ -21,8 +21,8 @@ from .style import (
     FAINT,
     GREEN,
     INK,
-    PURPLE,
     RED,
+    SKY,
     number,
     styled,
     thinned,
@@ -63,13 +63,14 @@ def losses(ax: Axes | None = None) -> Drawing:
     panel, m = drawing.axes[0], np.linspace(-3, 3, 601)
     steps = panel.plot([-3, 0, 0, 3], [1, 1, 0, 0], color=INK, linewidth=1.1, zorder=3)[0]
     drawing.add("0-1", steps, "0-1")
-    for name, values, colour, dashes in (
-        ("hinge", np.maximum(1 - m, 0), RED, DASHES[0]),
-        ("squared hinge", squared_hinge.LOSS.value(m), BLUE, DASHES[1]),
-        ("huberised hinge", huberised_hinge.LOSS.value(m), GREEN, DASHES[2]),
-        ("logistic", logistic.LOSS.value(m), PURPLE, DASHES[3]),
+    for name, values, colour, dashes, width in (
+        ("hinge", np.maximum(1 - m, 0), RED, DASHES[0], 1.8),
+        ("squared hinge", squared_hinge.LOSS.value(m), SKY, DASHES[0], 4),
+        ("huberised hinge", huberised_hinge.LOSS.value(m), "#00456B", DASHES[1], 1.5),
+        ("logistic", logistic.LOSS.value(m), GREEN, DASHES[3], 1.8),
     ):
-        drawing.add(name, panel.plot(m, values, color=colour, ls=dashes, linewidth=2)[0], name)
+        line = panel.plot(m, values, color=colour, ls=dashes, lw=width, zorder=2.9 - width / 10)
+        drawing.add(name, line[0], name)
     panel.set(xlim=(-3, 3), ylim=(-0.2, 9))
     label(panel, "Losses for classification", "y·f(x), which is negative for an error", "loss")
     return drawing.finish()
@@ -96,7 +97,8 @@ def huber_fit(
         dots = plane.dots(slice(None), edgecolors=INK, linewidths=width, **look)
         plane.add("points", dots)
         _leverage(plane)
-        title = f"{shortened(fit.data.source, 28)}: δ = {number(fit.delta or 0)}"
+        source = "" if fit.data.source == "arrays" else f" on {shortened(fit.data.source, 24)}"
+        title = f"Huber{source}, δ = {number(fit.delta or 0)}"
         if fit.beta is not None and other.beta is not None and len(fit.beta) == 1:
             title += (
                 f"\nslope {number(fit.beta[0])}, against {number(other.beta[0])} by least squares"
@@ -126,10 +128,9 @@ def _leverage(plane: Plane) -> None:
     """Box the rows that lie far out in x. Huber's loss does nothing to limit their pull."""
     hat = _hat_values(plane.fit.data.X)
     rows = np.flatnonzero(hat > HIGH_LEVERAGE * hat.mean())
-    if len(rows) and plane.fit.beta is not None and len(hat) <= CROWD:
-        style = {"facecolors": "none", "edgecolors": RED, "linewidths": 1, "zorder": 2.9}
-        boxes = plane.scatter(plane.view.points[rows], s=110, marker="s", **style)
-        plane.add("leverage", boxes, f"high leverage (hat value > {HIGH_LEVERAGE} × mean)")
+    if len(rows) and plane.fit.beta is not None:
+        words = f"high leverage (hat value > {HIGH_LEVERAGE} × mean)"
+        plane.outline("leverage", rows, words, count=False, marker="s", edgecolors=RED)
 
 
 def _hat_values(X: Array) -> Array:

@@ -12,7 +12,6 @@ from .drawing import require_certified, shortened
 
 Limits = tuple[tuple[float, float], tuple[float, float]]
 
-SHAPE = 0.75  # a panel's height over its width
 MOST_STRETCH = 12  # columns whose ranges differ by more would be a smear at equal scales
 GOLDEN = (5**0.5 - 1) / 2
 
@@ -30,6 +29,7 @@ class View:
     in_rows: bool = False  # the height only tells the classes apart
     projected: bool = False  # the page holds less than the features do
     also_shown: Array | None = None  # places that the limits must include
+    shape: float = 0.75  # the panel's height over its width, at equal scales
 
     @property
     def limits(self) -> Limits:
@@ -39,8 +39,8 @@ class View:
         low, high = shown.min(axis=0), shown.max(axis=0)
         middle, half = (low + high) / 2, 0.56 * (high - low)
         if self.aspect:
-            width = max(half[0], half[1] * self.aspect / SHAPE)
-            half = np.array([width, width * SHAPE / self.aspect])
+            width = max(half[0], half[1] * self.aspect / self.shape)
+            half = np.array([width, width * self.shape / self.aspect])
         half = np.where(half > 0, half, np.maximum(1e-3 * np.abs(middle), 1))
         (left, bottom), (right, top) = middle - half, middle + half
         return (left, right), (bottom, top)

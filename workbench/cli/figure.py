@@ -51,10 +51,10 @@ def gallery(out: str, kind: str) -> None:
     for file in files.values():
         check_figure_path(file)
     for name, file in files.items():
-        _write(name, str(file))
+        _write(name, str(file), small=True)
 
 
-def _write(name: str, out: str, data: Any = None, **options: Any) -> None:
+def _write(name: str, out: str, data: Any = None, small: bool = False, **options: Any) -> None:
     from marginlab.figures import NotCertified, save
     from marginlab.gallery import draw
     from marginlab.solvers.progress import working
@@ -62,7 +62,7 @@ def _write(name: str, out: str, data: Any = None, **options: Any) -> None:
     try:
         with working(f"Drawing {name}"):
             drawing, used = draw(name, data, **options)
-            save(drawing, out)
+            save(drawing, out, small=small)
     except NotCertified as error:
         click.echo(f"Error: {error}", err=True)
         finish(False)
