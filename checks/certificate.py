@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 
 from ..data.dataset import Array
+from ..data.rational import EPSILON
 from ..data.space import Features
+from ..data.tabulation import Table
 from ..formulations.conditions import Condition, Group, largest, relative
 from ..formulations.losses import Box, Loss
 from ..formulations.margins import Hinge
@@ -61,13 +63,22 @@ class Certificate:
         summary = {"holds": self.holds, "tolerance": self.tolerance, "residual": self.residual}
         return {**summary, **groups, "conditions": [asdict(c) for c in self.conditions]}
 
+    @property
+    def table(self) -> Table:
+        columns = {
+            "check": ["FAILS" if c in self.failures else "holds" for c in self.conditions],
+            "residual": [c.residual for c in self.conditions],
+            "group": [str(c.group) for c in self.conditions],
+            "condition": [c.statement for c in self.conditions],
+            "source": [c.source for c in self.conditions],
+        }
+        return Table(columns, formats={"residual": ".1e"})
+
     def __repr__(self) -> str:
-        return "\n".join(
-            f"{'FAILS' if c in self.failures else 'holds'}  {c.residual:7.1e}  {c.group:<18}  "
-            + c.statement
-            + (f"  ({c.source})" if c.source else "")
-            for c in self.conditions
-        )
+        return self.table.text()
+
+    def _repr_html_(self) -> str:
+        return self.table.html()
 
 
 @np.errstate(all="ignore")  # an overflow is an infinite residual
@@ -79,10 +90,12 @@ def certify(problem: Problem, solution: Solution) -> Certificate:
     natural = problem.unit + _size(f)
     rounding = ROUNDING * (terms + abs(float(solution.intercept)))
     f_size = natural + np.minimum(rounding, MOST_ROUNDING * natural)
+    # Where f is the small difference of huge terms, even a residual of zero is luck.
+    doubt = 0.0 if problem.exact else relative(EPSILON * terms, MOST_ROUNDING * natural)
     residuals = {
         "beta": (Group.STATIONARITY, _stationarity(problem, solution, expansion)),
         "intercept": (Group.STATIONARITY, relative(u.sum(), np.abs(u).sum())),
-        "rows": (Group.PRIMAL, relative(f - solution.fitted, f_size)),
+        "rows": (Group.PRIMAL, max(relative(f - solution.fitted, f_size), doubt)),
         **_loss_conditions(loss, u, f, f_size, "idle" in model.equations),
         "gap": (Group.GAP, _gap(problem, solution, expansion, values, terms)),
     }
@@ -141,7 +154,9 @@ def _gap(
 ) -> float:
     space, ridge, loss = problem.space, problem.model.penalty, problem.loss(solution.level)
     norm2 = space.norm2(solution.coef, values)
-    primal, dual = loss.total(solution.fitted) + ridge * norm2 / 2, loss.dual_total(solution.u)
+    primal, dual = loss.total(solution.fitted), loss.dual_total(solution.u)
+    if ridge:
+        primal += ridge * norm2 / 2
     if ridge and (expansion / ridge == solution.coef).all():  # this saves a pass over K
         dual -= ridge * norm2 / 2
     elif ridge:

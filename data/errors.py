@@ -9,6 +9,10 @@ class InputError(ValueError):
     """Input that marginlab cannot use. The message names the cause and the remedy."""
 
 
+class ZeroScale(InputError):
+    """The residuals have no robust scale: a hyperplane fits too many rows exactly."""
+
+
 def listing(items: Iterable[object], most: int = 8) -> str:
     """The first few items, for a message."""
     shown = [str(item) for item in islice(items, most + 1)]

@@ -67,7 +67,7 @@ class Kernel:
         return {"kernel": self.function or self.name, **values}
 
     def __str__(self) -> str:
-        values = [f"{name} = {getattr(self, name):g}" for name in OPTIONS.get(self.name, ())]
+        values = [f"{name} = {float(getattr(self, name)):g}" for name in OPTIONS.get(self.name, ())]
         return f"{self.name} kernel" + (f" ({', '.join(values)})" if values else "")
 
 

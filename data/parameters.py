@@ -28,7 +28,7 @@ def checked(name: str, value: Any) -> float:
     wording, allowed = RANGES[name]
     try:
         number = float(value)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise InputError(f"{name} must be a number, not {value!r}.") from None
     if not allowed(number):
         raise InputError(f"{name} must be {wording}, not {number:g}.")

@@ -19,11 +19,10 @@ from .errors import InputError
 from .kernels import Kernel, require_positive_semidefinite
 from .memory import require_memory
 from .rational import EPSILON, Number, is_exact, product, zeros
-from .tiles import kernel_product, over_rows
+from .tiles import WIDE_CHUNK, kernel_product, largest_entry, over_rows
 
 MOST_MONOMIALS = 1000
 LARGEST_STORED_GRAM = 2500  # rows; a larger matrix is computed in tiles as it is needed
-WIDE = 2**19  # cells in a chunk that is read only once, and so need not fit the cache
 LARGEST_VALUE = 1e100  # beyond this, products of features overflow
 
 Factor = tuple[Array, Callable[[Array], Array]]  # features for CVXPY, and the map from β to coef
@@ -50,29 +49,35 @@ class Features:
 
     def apply(self, coef: Array) -> Array:
         """h(x)·β at every row."""
-        if is_exact(self.H) or self.H.size <= WIDE:
+        if is_exact(self.H) or self.H.size <= WIDE_CHUNK:
             return product(self.H, coef)
-        return np.concatenate(over_rows(lambda rows: self.H[rows] @ coef, *self.H.shape, WIDE))
+        return np.concatenate(
+            over_rows(lambda rows: np.dot(self.H[rows], coef), self.H.shape, WIDE_CHUNK)
+        )
 
     def measure(self, coef: Array) -> tuple[Array, Array]:
         """`apply`, and the size of the terms in each sum, which bounds its rounding."""
 
         def both(rows: slice) -> Array:
-            return np.array([self.H[rows] @ coef, np.abs(self.H[rows]) @ np.abs(coef)])
+            return np.array(
+                [np.dot(self.H[rows], coef), np.dot(np.abs(self.H[rows]), np.abs(coef))]
+            )
 
-        values, sizes = np.concatenate(over_rows(both, *self.H.shape), axis=1)
+        values, sizes = np.concatenate(over_rows(both, self.H.shape), axis=1)
         return values, sizes
 
     def pull(self, u: Array) -> Array:
         """The coef of Σ uᵢh(xᵢ)."""
-        if is_exact(self.H) or self.H.size <= WIDE:
+        if is_exact(self.H) or self.H.size <= WIDE_CHUNK:
             return np.asarray((product(self.H.T, u).T / self.metric).T)
-        parts = over_rows(lambda rows: np.dot(u[rows].T, self.H[rows]), *self.H.shape, WIDE)
+        parts = over_rows(lambda rows: np.dot(u[rows].T, self.H[rows]), self.H.shape, WIDE_CHUNK)
         return np.asarray((sum(parts) / self.metric).T)
 
     def pull_size(self, u: Array) -> Array:
         """The size of the terms in `pull`."""
-        parts = over_rows(lambda rows: np.abs(u[rows]).T @ np.abs(self.H[rows]), *self.H.shape)
+        parts = over_rows(
+            lambda rows: np.dot(np.abs(u[rows]).T, np.abs(self.H[rows])), self.H.shape
+        )
         return np.asarray((sum(parts) / self.metric).T)
 
     def norm2(self, coef: Array, values: Array) -> Number:
@@ -233,7 +238,7 @@ def _valid(space: Space) -> Space:
     values = space.H if isinstance(space, Features) else space.diagonal()
     if is_exact(values):
         return space
-    largest = max(values.max(), -values.min())
+    largest = largest_entry(values)
     if not largest < LARGEST_VALUE or 0 < largest < 1 / LARGEST_VALUE:
         raise InputError(
             f"The features reach {largest:.3g}; the limits are 1e-100 and 1e100. Rescale them."

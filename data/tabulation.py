@@ -4,7 +4,7 @@ import html
 import math
 import shutil
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -117,6 +117,17 @@ class Table:
 
     def _repr_html_(self) -> str:
         return self.html(SHOWN_ROWS)
+
+
+def stacked(tables: Sequence[Table]) -> Table:
+    """One table with the rows of all, and a gap wherever one of them lacks a column."""
+    names = dict.fromkeys(name for table in tables for name in table.columns)
+    return Table(
+        {name: [v for t in tables for v in t.columns.get(name, [None] * len(t))] for name in names},
+        "\n".join(table.title for table in tables),
+        tuple(note for table in tables for note in table.notes),
+        {name: spec for table in tables for name, spec in table.formats.items()},
+    )
 
 
 def cell(value: Any, spec: str = ".6g") -> str:

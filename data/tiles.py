@@ -1,60 +1,78 @@
 """Work through a large matrix in pieces that fit the cache, on every core."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
-
-from .dataset import Array
-from .kernels import Kernel
+from numpy.typing import NDArray
 
 TILE = 320  # a tile of this side stays in a core's own cache
-CHUNK_CELLS = 2**16  # and so does a block of rows this large
-PARALLEL_ABOVE = 2_000_000  # entries
+CHUNK = 2**16  # and so does a block of rows with this many cells
+WIDE_CHUNK = 2**19  # for a job that reads each cell only once
+CELLS_PER_THREAD = 1_000_000  # less would not repay starting a thread
 
 Result = TypeVar("Result")
+Array = NDArray[Any]
 
 
-def kernel_product(kernel: Kernel, left: Array, right: Array, coef: Array) -> Array:
-    """K(left, right) @ coef, skipping the columns whose coefficient is zero."""
+def over_rows(
+    job: Callable[[slice], Result], shape: tuple[int, ...], cells: int = CHUNK
+) -> list[Result]:
+    """The job's result for each chunk of a matrix's rows, in order."""
+    rows, columns = shape
+    step = max(cells // max(columns, 1), 64)
+    chunks = [slice(start, start + step) for start in range(0, rows, step)]
+
+    def run(share: int, shares: int) -> list[Result]:
+        ends = (len(chunks) * share // shares, len(chunks) * (share + 1) // shares)
+        return [job(chunk) for chunk in chunks[ends[0] : ends[1]]]
+
+    worth = min(rows * columns // CELLS_PER_THREAD, len(chunks))
+    if worth < 2 or (threads := min(worth, _blas()[1])) < 2:
+        return run(0, 1)
+    with one_blas_thread(), ThreadPoolExecutor(threads - 1) as pool:
+        others = [pool.submit(copy_context().run, run, k, threads) for k in range(1, threads)]
+        return run(0, threads) + [result for other in others for result in other.result()]
+
+
+def largest_entry(matrix: Array) -> float:
+    """The largest absolute value, or NaN if there is one."""
+    flat = matrix.reshape(-1, 1)
+    ends = over_rows(lambda rows: (flat[rows].max(), -flat[rows].min()), flat.shape, 2 * CHUNK)
+    return float(np.max(ends, initial=0))
+
+
+def kernel_product(
+    kernel: Callable[[Array, Array], Array], left: Array, right: Array, coef: Array
+) -> Array:
+    """K(left, right) @ coef without storing K, skipping the columns whose coefficient is zero."""
     used = np.flatnonzero(coef.reshape(len(coef), -1).any(axis=1))
     right, coef = right[used], coef[used]
     result = np.zeros((len(left), *coef.shape[1:]), dtype=coef.dtype)
 
-    def add_band(start: int) -> None:
-        rows = slice(start, start + TILE)
+    def add_band(rows: slice) -> None:
         for first in range(0, len(right), TILE):
             columns = slice(first, first + TILE)
             result[rows] += kernel(left[rows], right[columns]) @ coef[columns]
 
-    for_each(add_band, range(0, len(left), TILE), len(left) * len(right) > PARALLEL_ABOVE)
+    over_rows(add_band, (len(left), len(right)), TILE * len(right))
     return result
 
 
-def over_rows(
-    job: Callable[[slice], Result], rows: int, columns: int, cells: int = CHUNK_CELLS
-) -> list[Result]:
-    """The job's result for each chunk of the rows, in order."""
-    step = max(cells // max(columns, 1), 256)
-    return [job(slice(start, start + step)) for start in range(0, rows, step)]
-
-
-def for_each(job: Callable[[int], None], items: range, parallel: bool) -> None:
-    """Run the jobs, on every core if `parallel`; BLAS then keeps to one thread in each."""
-    if not parallel:
-        for item in items:
-            job(item)
-        return
-    with blas().limit(limits=1), ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(job, items))
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """For work that is shared out here, or too thin for BLAS's own threads to help."""
+    limit: AbstractContextManager[Any] = _blas()[0].limit(limits=1)
+    return limit
 
 
 @cache
-def blas() -> Any:
-    """The handle on BLAS's threads. Finding it takes milliseconds, so it is kept."""
+def _blas() -> tuple[Any, int]:
+    """The handle on BLAS, and the threads that the user allows it, which we keep to as well."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    handle = ThreadpoolController().select(user_api="blas")
+    return handle, min((library["num_threads"] for library in handle.info()), default=1)

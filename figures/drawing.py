@@ -180,33 +180,27 @@ def require(condition: object, figure: str, needs: str) -> None:
 
 def check_figure_path(path: PathLike, inputs: Iterable[PathLike] = ()) -> str:
     """The path's format, if a figure can be written there. Call it before long work."""
-    kind = Path(path).suffix.lower().lstrip(".")
-    if kind not in FORMATS:
-        raise InputError(f"Cannot write a figure as {path}. End its name in .png, .svg or .pdf.")
-    check_output(path, inputs)
-    return kind
+    check_output(path, inputs, [f".{kind}" for kind in FORMATS])
+    return Path(path).suffix.lower()[1:]
 
 
 @styled
-def render(figure: Drawing | Figure, kind: str, dpi: float | None = None) -> bytes:
-    """The figure as the bytes of a PNG, SVG or PDF file."""
+def render(
+    figure: Drawing | Figure, kind: str, small: bool = False, dpi: int | None = None
+) -> bytes:
+    """The figure as the bytes of a PNG, SVG or PDF file. A `small` PNG has only 256 colours."""
     buffer = io.BytesIO()
     figure.figure.savefig(buffer, format=kind, dpi=dpi, metadata=dict(FORMATS[kind]))
+    if small and kind == "png":
+        image, buffer = Image.open(buffer).convert("RGB"), io.BytesIO()
+        image.quantize(method=Image.Quantize.MAXCOVERAGE).save(buffer, "png")
     return buffer.getvalue()
 
 
 def save(
     figure: Drawing | Figure, path: PathLike, inputs: Iterable[PathLike] = (), small: bool = False
 ) -> None:
-    """Write PNG, SVG or PDF, as the suffix says: whole, and never over one of `inputs`.
-
-    A `small` PNG has only 256 colours.
-    """
-    kind = check_figure_path(path, inputs)
-    content = render(figure, kind)
-    if small and kind == "png":
-        image, buffer = Image.open(io.BytesIO(content)).convert("RGB"), io.BytesIO()
-        image.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1).save(buffer, "png")
-        content = buffer.getvalue()
+    """Write what `render` gives for the path's suffix: whole, and never over one of `inputs`."""
+    content = render(figure, check_figure_path(path, inputs), small)
     with atomic_output(path) as temporary:
         temporary.write_bytes(content)

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..data.dataset import Array
 from ..data.rational import Number, is_exact
-from ..data.space import Features, Space
+from ..data.space import Features, Gram, Space
 from .conditions import Condition
 from .losses import Box, Loss
 
@@ -133,6 +133,11 @@ class Problem:
         return isinstance(self.rows, Features) or self.rows.kernel.is_polynomial
 
     @property
+    def is_rounded(self) -> bool:
+        """Whether its matrix is only the rounding of a formula, as an RBF kernel's is."""
+        return isinstance(self.rows, Gram) and self.rows.kernel.name in ("rbf", "sigmoid")
+
+    @property
     def cells(self) -> int:
         """The size of the feature or kernel matrix."""
         return len(self.space) * self.space.width
@@ -185,4 +190,6 @@ class Problem:
 
     def objective(self, solution: Solution) -> Number:
         total = self.loss(solution.level).total(solution.fitted)
-        return total + self.model.penalty * self.norm2(solution) / 2
+        return (
+            total + self.model.penalty * self.norm2(solution) / 2 if self.model.penalty else total
+        )

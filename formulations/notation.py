@@ -46,7 +46,8 @@ class Statement:
     constraints: tuple[str, ...] = ()
     where: tuple[str, ...] = ()
 
-    def _lines(self) -> list[tuple[str, str]]:
+    @property
+    def lines(self) -> list[tuple[str, str]]:
         parts = {self.sense: (self.objective,), "subject to": self.constraints, "where": self.where}
         return [
             ("" if index else lead, formula)
@@ -56,9 +57,9 @@ class Statement:
 
     @property
     def text(self) -> str:
-        return "\n".join(f"{lead:<12}{formula}" for lead, formula in self._lines())
+        return "\n".join(f"{lead:<12}{formula}" for lead, formula in self.lines)
 
     @property
     def latex(self) -> str:
-        rows = [rf"\text{{{lead}}}\quad & {to_latex(formula)}" for lead, formula in self._lines()]
+        rows = [rf"\text{{{lead}}}\quad & {to_latex(formula)}" for lead, formula in self.lines]
         return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"

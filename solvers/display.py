@@ -110,8 +110,8 @@ def summary(fit: Fit) -> Table:
         "scale": fit.scale,
         "in both hulls": None if common is None else listing(map(cell, common)),
         "least slack": fit.witness and fit.witness.total,
-        "KKT residual": None if fit.kkt.residual is None else f"{fit.kkt.residual:.0e}",
-        "gap": None if fit.kkt.gap is None else f"{fit.kkt.gap:.0e}",
+        "KKT residual": fit.kkt.residual and cell(fit.kkt.residual, ".0e"),
+        "gap": fit.kkt.gap and cell(fit.kkt.gap, ".0e"),
         "route": str(fit.route),
     }
     lines = {name: value for name, value in lines.items() if value is not None}

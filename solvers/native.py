@@ -35,7 +35,9 @@ def _solve(problem: Problem) -> Solution:
     pilot = _search(problem, typical_level(problem) * (1e3 if model.forbids_slack else 1))
     if not _is_tall(problem):
         return pilot
-    return _screened(problem, pilot, lambda small, near: _at_root(small, _search(small, near.level)))
+    return _screened(
+        problem, pilot, lambda small, near: _at_root(small, _search(small, near.level))
+    )
 
 
 def at_level(problem: Problem, level: float, near: Solution | None = None) -> Solution:

@@ -10,7 +10,7 @@ from ..checks.certificate import Certificate
 from ..data.dataset import Array
 from ..data.memory import require_memory
 from ..data.space import Features
-from ..data.tiles import blas
+from ..data.tiles import one_blas_thread
 from ..formulations.conditions import stationary
 from ..formulations.form import Form
 from ..formulations.losses import Box
@@ -133,4 +133,4 @@ def _own_gram(form: Form, setting: Setting) -> Array | None:
 def threads_for(problem: Problem) -> AbstractContextManager[Any]:
     """On tall, thin matrices BLAS's threads cost more than they give."""
     thin = isinstance(problem.rows, Features) and min(len(problem.y), problem.rows.width) < 200
-    return blas().limit(limits=1) if thin and not is_small(problem) else nullcontext()
+    return one_blas_thread() if thin and not is_small(problem) else nullcontext()

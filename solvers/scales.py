@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..data.dataset import Array
-from ..data.errors import InputError
+from ..data.errors import ZeroScale
 from ..data.space import Features
 from ..formulations.model import Problem, Solution
 from .native import at_level, refined
@@ -41,7 +41,7 @@ def fit_scale(
         near = refined(problem, near) if small else near
         wanted = level_of(problem.y - near.fitted, problem.w)
         if not wanted > ZERO_SCALE * problem.unit + 1e-14 * np.abs(near.fitted).max():
-            raise InputError(
+            raise ZeroScale(
                 "The robust scale of the residuals is zero: a hyperplane fits too many of the "
                 "rows exactly. Use the huber form, and give delta in the response's own units."
             )

@@ -54,6 +54,8 @@ def settle(
     piecewise = isinstance(problem.loss(answer.solution.level), Box)
     if exact and problem.cells <= limit and piecewise and not problem.model.fits_scale:
         again = settle_columns(exact(), columns, answer.solution)
+        if again.overlap is None and problem.is_rounded:  # exact only about the rounded matrix
+            again = judge(problem, again.solution.rounded(), again.steps)
         if again.certificate.holds:
             return replace(again, steps=answer.steps + again.steps)
     return answer

@@ -17,7 +17,7 @@ from ..data.dataset import Array
 from ..data.memory import require_memory
 from ..data.rational import Number, is_exact, product, solve_exactly, zeros
 from ..data.space import Features, Space
-from ..data.tiles import CHUNK_CELLS, over_rows
+from ..data.tiles import CHUNK, over_rows
 
 
 class Stalled(Exception):
@@ -104,11 +104,11 @@ def _weighted_moments(H: Array, rows: Array, weight: Array) -> Array:
     def moments(part: slice) -> Array:
         A, last, result = H.take(rows[part], axis=0), root[part], np.empty((d + 1, d + 1))
         A *= last[:, None]
-        result[:d, :d], result[d, d] = A.T @ A, last @ last
+        result[:d, :d], result[d, d] = np.dot(A.T, A), last @ last
         result[d, :d] = result[:d, d] = last @ A
         return result
 
-    return np.asarray(sum(over_rows(moments, len(rows), d, max(CHUNK_CELLS, 8 * d * d))))
+    return np.asarray(sum(over_rows(moments, (len(rows), d), max(CHUNK, 8 * d * d))))
 
 
 def _inverse(matrix: Array) -> Callable[[Array], Array]:

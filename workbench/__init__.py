@@ -24,15 +24,20 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from marginlab.auditing import audit as audit
+    from marginlab.checks.any_problem import kkt as kkt
     from marginlab.comparing import compare as compare
     from marginlab.comparison import Comparison as Comparison
     from marginlab.data.errors import InputError as InputError
     from marginlab.data.load import load as load
+    from marginlab.deriving import derive as derive
     from marginlab.formulations.model import Verdict as Verdict
     from marginlab.paths import path as path
+    from marginlab.proving import prove as prove
     from marginlab.solvers.fit import Fit as Fit
     from marginlab.solving import formulation as formulation
     from marginlab.solving import solve as solve
+    from marginlab.sweeping import sweep as sweep
 
 
 def __getattr__(name: str) -> Any:

@@ -61,13 +61,17 @@ def compare(
         setting = make_setting(data, classifies, **rest)
         fits = _equivalent_fits(same, leader, setting, _taken(leader, given), solvers, screen)
         if not others:
-            return Comparison(fits)
+            return Comparison(fits, leader.name)
         from marginlab.neighbours import side_by_side
 
         base = next((fit for fit in fits.values() if fit.definition is leader), None)
         shared = {**given, "C": base.C} if base and base.C and classifies else given
         return side_by_side(
-            fits, {form.name: _taken(form, shared) for form in others}, setting, data, rest
+            Comparison(fits, leader.name),
+            {form.name: _taken(form, shared) for form in others},
+            setting,
+            data,
+            rest,
         )
 
 

@@ -20,22 +20,24 @@ FORMATS = {"distance": ".0e", "KKT": ".0e", "gap": ".0e", "ms": ".0f"}
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
     fits: Mapping[str, Fit]  # by form; for a second solver, by "form (SOLVER)"
+    leader: str = ""  # the form that took the parameter as it was given
     different: Table | None = None  # models that are not equivalent, side by side
 
     @property
     def reference(self) -> Fit:
         """One fit of the problem that was asked for, certified if any is."""
         asked = list(self._asked.values()) or list(self.fits.values())
-        return next((fit for fit in asked if fit.certified), asked[0])
+        return max(asked, key=lambda fit: (fit.certified, fit.form == self.leader))
 
     @property
-    def _equivalent(self) -> dict[str, Fit]:
+    def equivalent(self) -> dict[str, Fit]:
+        """The fits, less those of different models."""
         return {k: fit for k, fit in self.fits.items() if isinstance(fit.model, Hinge | Huber)}
 
     @property
     def _asked(self) -> dict[str, Fit]:
         """The equivalent fits, less the hard margins that are only listed beside them."""
-        fits = self._equivalent
+        fits = self.equivalent
         return {k: fit for k, fit in fits.items() if not isinstance(fit.model, HardMargin)} or fits
 
     @property
@@ -46,7 +48,7 @@ class Comparison:
     @property
     def holds(self) -> bool:
         """Whether no form is wrong, and every answer to the problem asked is certified."""
-        listed = self._equivalent.keys() - self._asked.keys()
+        listed = self.equivalent.keys() - self._asked.keys()
         return all(
             fit.route.evidence != Evidence.WRONG if name in listed else fit.certified
             for name, fit in self.fits.items()
@@ -63,7 +65,7 @@ class Comparison:
 
     @property
     def table(self) -> Table:
-        fits = self._equivalent
+        fits = self.equivalent
         rows = [self._row(name, fit) for name, fit in fits.items()]
         columns = {key: [row[key] for row in rows] for key in rows[0]} if rows else {"form": []}
         if not self.reference.model.classifies:
@@ -101,12 +103,12 @@ class Comparison:
 
     def _notes(self) -> list[str]:
         remarks: dict[str, list[str]] = {}
-        for name, fit in self._equivalent.items():
+        for name, fit in self.equivalent.items():
             if remark := route_remark(fit):
                 remarks.setdefault(remark, []).append(name)
         notes = [f"{listing(names)}: {remark}" for remark, names in remarks.items()]
         if self.reference.certified:
-            notes += _facts(self.reference, self._equivalent.values())
+            notes += _facts(self.reference, self.equivalent.values())
         return [*notes, self._conclusion()]
 
     def _conclusion(self) -> str:
@@ -133,7 +135,7 @@ class Comparison:
 
     @property
     def tables(self) -> list[Table]:
-        return [self.table] * bool(self._equivalent) + ([self.different] if self.different else [])
+        return [self.table] * bool(self.equivalent) + ([self.different] if self.different else [])
 
     def __repr__(self) -> str:
         return "\n\n".join(table.text() for table in self.tables)

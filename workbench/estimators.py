@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from marginlab.checks.certificate import Certificate
 from marginlab.data.dataset import Array, Dataset, as_dataset
-from marginlab.data.errors import InputError
+from marginlab.data.errors import InputError, ZeroScale
 from marginlab.data.space import Features
 from marginlab.formulations import find_form
 from marginlab.formulations.model import Verdict
@@ -197,9 +197,9 @@ class RobustRegressor(RegressorMixin, _FormEstimator):  # type: ignore[misc]
         data = self._dataset(X, y, sample_weight)
         try:
             fit = solve(X=data, **self.get_params(deep=False))
-        except InputError as error:
+        except ZeroScale:
             # One such fold should not end a search, and without a ridge the limit is known.
-            if self.ridge or "scale of the residuals is zero" not in str(error):
+            if self.ridge:
                 raise
             warnings.warn(
                 "The robust scale of the residuals is zero, so this is the lad fit: Huber's limit "

@@ -21,24 +21,25 @@ from marginlab.validation import cross_validate
 
 
 def side_by_side(
-    equivalent: dict[str, Fit],
+    base: Comparison,
     others: Mapping[str, Mapping[str, Any]],
     setting: Setting,
     data: Dataset,
     options: Mapping[str, Any],
 ) -> Comparison:
     """Add the other forms, each at its given parameters, to a comparison of equivalent ones."""
-    fits = {}
+    equivalent, fits = base.fits, {}
     for name, given in others.items():
         model = make_model(FORMS[name], given)
         solver = None if is_small(setting.problem(model)) else "native"
         fits[name] = fit_form(FORMS[name], setting, model, given, solver)
-    shown = ([Comparison(equivalent).reference] if equivalent else []) + list(fits.values())
+    shown = ([base.reference] if equivalent else []) + list(fits.values())
     shown[0] = equivalent.get("penalised", shown[0])  # a budget does not carry over to folds
     errors = [cross_validate(fit.form, data, {**fit.given, **options}) for fit in shown]
     measure = "CV error" if setting.classifies else "CV |error|"
     columns = {
         "form": [fit.form for fit in shown],
+        "model": ["reference"] + ["different"] * (len(shown) - 1),
         "parameter": [parameters(fit) or "–" for fit in shown],
         "verdict": [verdict_of(fit) for fit in shown],
         "objective": [fit.objective for fit in shown],
@@ -53,7 +54,7 @@ def side_by_side(
     notes.append(f"{measure} is {what} in 5-fold cross-validation.")
     title = title if equivalent else f"{setting.describe()}\n{title}"
     table = Table(columns, title, tuple(notes), {"KKT": ".0e", "angle °": ".3g", measure: ".4g"})
-    return Comparison(equivalent | fits, table)
+    return Comparison({**equivalent, **fits}, base.leader, table)
 
 
 def angle(first: Fit, second: Fit) -> float | None:

@@ -19,7 +19,7 @@ def path(X: Any, y: Any = None, *, form: str | None = None, **options: Any) -> P
     """
     data, given, rest = split(X, y, options)
     for name in given.keys() - {"ridge"}:
-        raise InputError(f"The path covers every value, so leave {name} out and use .at(value).")
+        raise InputError(f"The path covers every value, so leave {name} out.")
     definition = find_form(form or ("penalised" if is_classification(data, given) else "huber"))
     if definition.model not in (Penalised, Huber):
         raise InputError(f"There is no path for {definition.name}; use penalised or huber.")

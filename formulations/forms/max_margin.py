@@ -53,5 +53,5 @@ FORM = Form(
     multipliers={"margin": "a", "unit_length": "kappa"},
     conditions=conditions,
     read=read,
-    objective=lambda norm: 1 / norm,
+    objective=lambda norm: 1 / norm if norm else np.inf,
 )

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import click
 
 if TYPE_CHECKING:
+    from marginlab.comparison import Comparison
     from marginlab.data.dataset import Dataset
 
 Decorator = Callable[[Any], Any]
 
 
 class Number(click.ParamType):  # type: ignore[type-arg]  # generic only in recent versions
-    """The decimal that was typed, so that a proof can read exactly that."""
+    """The number that was typed, so that a proof can read exactly that."""
 
     name = "number"
 
@@ -25,9 +27,11 @@ class Number(click.ParamType):  # type: ignore[type-arg]  # generic only in rece
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         try:
-            return value if value in self.words else Decimal(value)
-        except InvalidOperation:
-            self.fail(f"{value!r} is not a number, such as 0.5 or 1e-3.", param, ctx)
+            if value in self.words:
+                return value
+            return Fraction(value) if "/" in str(value) else Decimal(value)
+        except (ArithmeticError, ValueError):
+            self.fail(f"{value!r} is not a number, such as 0.5, 1e-3 or 1/13.", param, ctx)
 
 
 def _class_weight(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
@@ -88,6 +92,13 @@ setting_options = group(
     ),
 )
 problem_options = group(file_options, parameter_options, setting_options)
+whole_option = click.option("--whole", is_flag=True, help="Give CVXPY every row, however many.")
+comparison_options = group(
+    click.option("--all", "everything", is_flag=True, help="Include every equivalent form."),
+    click.option("--forms", multiple=True, metavar="A,B,…", help="These forms, of any models."),
+    click.option("--solver", multiple=True, metavar="A,B,…", help="Any installed CVXPY solvers."),
+    whole_option,
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
 
 FILE_OPTIONS = ("target", "features", "positive", "weight", "sheet", "drop_missing")
@@ -100,6 +111,14 @@ def read(source: str, options: dict[str, Any]) -> Dataset:
 
     with working(f"Reading {source}"):
         return load(source, **{name: options.pop(name) for name in FILE_OPTIONS})
+
+
+def compared(data: Dataset, options: dict[str, Any]) -> Comparison:
+    """`compare`, with its command-line options."""
+    from marginlab.comparing import compare
+
+    forms = [*options.pop("forms"), *["all"] * options.pop("everything")]
+    return compare(data, forms=forms, screen=not options.pop("whole"), **options)
 
 
 def print_json(value: Any) -> None:

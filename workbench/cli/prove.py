@@ -1,6 +1,7 @@
 """prove: make an exact proof, or check a saved one."""
 
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import click
@@ -67,7 +68,7 @@ def _prove(
     require_provable(definition.name, make_setting(dataset, model.classifies, **rest), model)
 
     fit = solve(form, dataset, **options)
-    kernel = {name: value for name, value in rest.items() if isinstance(value, Decimal)}
+    kernel = {name: value for name, value in rest.items() if isinstance(value, Decimal | Fraction)}
     proof = prove(replace(fit, given={**fit.given, **kernel}), numbers)
     if out is not None and proof.holds:
         proof.save(out)

@@ -6,6 +6,8 @@ import click
 
 import marginlab as ml
 from marginlab.cli.options import (
+    compared,
+    comparison_options,
     file_options,
     finish,
     group,
@@ -14,9 +16,9 @@ from marginlab.cli.options import (
     problem_options,
     read,
     setting_options,
+    whole_option,
 )
 
-whole_option = click.option("--whole", is_flag=True, help="Give CVXPY every row, however many.")
 out_option = click.option("--out", metavar="FILE", help="Save the table as .csv, .md or .tex.")
 output_options = group(
     click.option("--points", is_flag=True, help="Also list every point."),
@@ -30,17 +32,12 @@ output_options = group(
 @click.command()
 @click.argument("data")
 @problem_options
-@click.option("--all", "everything", is_flag=True, help="Include every equivalent form.")
-@click.option("--forms", multiple=True, metavar="A,B,…", help="These forms, of any models.")
-@click.option("--solver", multiple=True, metavar="A,B,…", help="Any installed CVXPY solvers.")
-@whole_option
+@comparison_options
 @output_options
-def compare(
-    data: str, everything: bool, forms: tuple[str, ...], whole: bool, **options: Any
-) -> None:
+def compare(data: str, **options: Any) -> None:
     """Solve every form by itself, and check that they agree."""
-    output, dataset = Output(data, options), read(data, options)
-    result = ml.compare(dataset, forms=[*forms, *["all"] * everything], screen=not whole, **options)
+    output = Output(data, options)
+    result = compared(read(data, options), options)
     output.give(result, result.reference)
     finish(result.holds)
 
@@ -124,6 +121,7 @@ class Output:
                 check_output(file, self.inputs, kinds)
 
     def give(self, result: Any, fit: Any = None) -> None:
+        from marginlab.data.tabulation import stacked
         from marginlab.solvers.progress import working
 
         with working("Making the tables"):
@@ -136,7 +134,7 @@ class Output:
             listed = [*tables, fit.points] if self.points else tables
             click.echo("\n\n".join(table.text() for table in listed))
         if self.out:
-            tables[-1].save(self.out, self.inputs)
+            stacked(tables).save(self.out, self.inputs)
         if self.points_out:
             fit.points.save(self.points_out, self.inputs)
         if self.plot and not fit.certified:
@@ -144,4 +142,4 @@ class Output:
         elif self.plot:
             from marginlab import figures
 
-            figures.save(figures.boundary(fit).figure, self.plot, self.inputs)
+            figures.save(figures.boundary(fit), self.plot, self.inputs)

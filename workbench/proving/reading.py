@@ -30,11 +30,6 @@ READINGS = {
 }
 
 
-class _ExactKernel(Kernel):
-    def __str__(self) -> str:
-        return f"{self.name} kernel"  # a flint rational cannot be formatted as a float can
-
-
 @dataclass(frozen=True, eq=False)
 class Reading:
     """A fit's inputs as text, and the exact values of that text."""
@@ -93,7 +88,7 @@ class Reading:
             w = self.values(setting.select(setting.data.weight))
             return Problem(setting.space, y, w, model)
         gamma, coef0 = self.exact.get("gamma"), self.exact.get("coef0")
-        kernel = _ExactKernel(setting.kernel.name, gamma, setting.kernel.degree, coef0)
+        kernel = Kernel(setting.kernel.name, gamma, setting.kernel.degree, coef0)
         return replace(setting, kernel=kernel).read_exactly(
             self.points, self.target, model, self.value
         )
