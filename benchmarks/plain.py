@@ -1,15 +1,14 @@
 """The forms as a user would type them in CVXPY and solve them with Clarabel, with no checks."""
 
+from contextlib import suppress
+
 import cvxpy as cp
 import numpy as np
 
 
 def solved(objective, constraints):
-    try:
+    with suppress(cp.SolverError):  # a failure has still taken its time
         cp.Problem(objective, constraints).solve(solver="CLARABEL")
-    except cp.SolverError:
-        return False
-    return True
 
 
 def hyperplane(X, y):
