@@ -1,0 +1,45 @@
+"""verify."""
+
+import click
+
+import marginlab as ml
+from marginlab.cli.options import finish, json_option, print_json
+
+
+@click.command()
+@click.argument("form", metavar="FILE.py:FUNCTION")
+@click.option("--against", required=True, metavar="FORM", help="The form that yours should equal.")
+@click.option("--problems", default=200, show_default=True, help="The most problems to try.")
+@click.option("--seconds", default=5.0, show_default=True, help="The most CPU time to search for.")
+@click.option("--seed", default=0, show_default=True, help="Another seed gives other problems.")
+@click.option("--plot", metavar="FILE", help="Draw a counterexample, as PNG, PDF or SVG.")
+@json_option
+def verify(
+    form: str, against: str, problems: int, seconds: float, seed: int,
+    plot: str | None, as_json: bool,
+) -> None:  # fmt: skip
+    """Search for a problem on which your own form is wrong.
+
+    FUNCTION takes X, y (±1, or a response) and at most one of C, budget and delta. It returns a
+    CVXPY problem whose variables are named beta, intercept, alpha or M.
+    """
+    from marginlab.data.output import atomic_output, check_output
+    from marginlab.user_forms import split_reference
+
+    inputs = [split_reference(form)[0]]
+    if plot is not None:
+        if not plot.lower().endswith((".png", ".pdf", ".svg")):
+            raise ml.InputError(f"Cannot draw to {plot!r}. End its name in .png, .pdf or .svg.")
+        check_output(plot, inputs)
+    result = ml.verify(form, against, problems=problems, seed=seed, seconds=seconds)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        click.echo(result)
+    if plot and result.counterexample:
+        with atomic_output(plot, inputs) as temporary:
+            result.counterexample.plot().figure.savefig(temporary, dpi=150)
+        click.echo(f"Wrote {plot}.", err=True)
+    elif plot:
+        click.echo(f"There is no counterexample to draw, so {plot} was not written.", err=True)
+    finish(result.holds)
