@@ -53,7 +53,7 @@ def named_variables(
     elif "beta" not in names:
         if len(names) == 1 and variables[0].shape in ((n,), (n, 1)) and names[0] != "intercept":
             return {"u": variables[0]}
-        sizes = {"u": [n]}
+        sizes = {"u" if "u" in names else "alpha": [n]}
     found = {name: v for name, v in zip(names, variables, strict=True) if name in sizes}
     if not found.keys() - {"intercept"}:
         dual = "alpha" if reference.model.classifies else "u"
@@ -101,7 +101,7 @@ def run(problem: cp.Problem, solver: str) -> str:
 def read(
     problem: cp.Problem, status: str, trial: Trial, reference: Reference
 ) -> tuple[Answer, ...]:
-    """The answer; or two, where beta has one entry too many and either end may be the intercept."""
+    """The answer; or two, where the variables can be read in two ways."""
     if not status.startswith(cp.OPTIMAL):
         return (Answer(status),)
     variables = named_variables(problem, trial, reference)
@@ -114,16 +114,18 @@ def read(
     intercept, M = (float(values[key][0]) if key in values else None for key in ("intercept", "M"))
     if M is not None and M < 1e-7 * trial.radius:
         return (Answer(NO_MARGIN),)
+    if u is not None and beta is None and intercept is not None and reference.model.classifies:
+        # A primal, in which α only expands β, with the labels or without.
+        slopes = (u * trial.y) @ trial.X, u @ trial.X
+        return tuple(Answer(status, float(problem.value), b, intercept, None, M) for b in slopes)
     if u is not None and reference.model.classifies:
         if reference.has_margin and np.abs(u).max() > ENDLESS * max(1, trial.radius**-2):
             return (Answer(cp.UNBOUNDED_INACCURATE),)
-        u = u * trial.y
-        if intercept is not None:  # a primal, in which α only expands β
-            beta, u = (u @ trial.X if beta is None else beta), None
+        u = u * trial.y if intercept is None else None
     answer = Answer(status, float(problem.value), beta, intercept, u, M)
     if beta is None or len(beta) == trial.X.shape[1]:
         return (answer,)
-    return (
+    return (  # either end of β may be the intercept
         replace(answer, beta=beta[:-1], intercept=float(beta[-1])),
         replace(answer, beta=beta[1:], intercept=float(beta[0])),
     )

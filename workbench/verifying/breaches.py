@@ -23,8 +23,11 @@ NOTICEABLE = 2e-5
 
 def written(value: Any) -> str:
     """A number or a vector, with fractions as they are and a solver's noise removed."""
-    if np.ndim(value):
-        return f"({', '.join(map(written, value))})"
+    if isinstance(value, np.ndarray):
+        if value.dtype == float:
+            value = np.where(np.abs(value) > 1e-6 * np.abs(value).max(), value, 0)
+        entries = ", ".join(map(written, value))
+        return entries if len(value) == 1 else f"({entries})"
     if isinstance(value, float):
         return f"{round(value, 7) + 0.0:.5g}"
     return "–" if value is None else str(value)
@@ -54,7 +57,6 @@ def _dual_breaches(optimum: Optimum, answer: Answer, u: Array) -> Iterator[Breac
     symbol, shown = ("α", u * y) if model.classifies else ("u", u)
     level = size if isinstance(model, Budget) else optimum.level
     loss = optimum.loss(1e6 * size if isinstance(model, HardMargin) else level)
-    assert isinstance(loss, Box) or model.classifies
     terms = optimum.by_term(u)
     if isinstance(loss, Box):
         outside = np.abs(terms - loss.clip(terms))
@@ -66,7 +68,7 @@ def _dual_breaches(optimum: Optimum, answer: Answer, u: Array) -> Iterator[Breac
         found = f"Your u give Σ uᵢxᵢ = {written(u @ X)}."
         error = float(np.linalg.norm(u @ optimum.trial.centred)) / (size * optimum.trial.radius)
         yield error, _sentence(optimum, "stationarity in β", "beta", found)
-        f = optimum.f
+        f = optimum.f  # with no penalty, u gives no β of its own
     else:
         f = X @ answer.beta + (answer.intercept or 0.0)
         yield from _feasibility(optimum, f)
@@ -78,7 +80,7 @@ def _dual_breaches(optimum: Optimum, answer: Answer, u: Array) -> Iterator[Breac
     row = int(np.abs(moved).argmax()) % len(y)
     if model.classifies:
         key = "idle" if y[row] * f[row] > 1 and "idle" in model.equations else "capped"
-        found = f"At the best intercept, row {row} has y·f = {written(y[row] * f[row])}"
+        found = f"With the intercept of least loss, row {row} has y·f = {written(round(y[row] * f[row], 5))}"
     else:
         key, found = "capped", f"At the optimum, row {row} has r = {written(y[row] - f[row])}"
     found += f", with {symbol} = {written(shown[row])}."
@@ -119,7 +121,8 @@ def _feasibility(optimum: Optimum, f: Array) -> Iterator[Breach]:
 
 
 def _balance(optimum: Optimum, u: Array, lead: str) -> Breach:
-    found = f"{lead} a sum of {written(u.sum())}."
+    total = "Σ αᵢyᵢ" if optimum.fit.model.classifies else "Σ uᵢ"
+    found = f"{lead} {total} = {written(u.sum())}."
     error = abs(u.sum()) / max(np.abs(u).max(), NOTICEABLE * optimum.u_size)
     return error, _sentence(optimum, "stationarity in β₀", "intercept", found)
 

@@ -1,5 +1,6 @@
 """Why CVXPY will not take a problem as convex, and the usual way to rewrite it."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 from typing import Any
@@ -13,6 +14,15 @@ from cvxpy.constraints import Equality
 from scipy.sparse import issparse
 
 ROUNDING = 1e-12  # an eigenvalue this small beside the largest is zero, whatever its sign
+
+NOISE = (
+    (r"\[\[?[-+\d\s.e\[\]]+\]", "[…]"),
+    (r"Promote\(([^(),]+), \([\d, ]+\)\)", r"\1"),
+    (r"quad_over_lin\((.+?), 1\.0, None, False\)", r"sum_squares(\1)"),
+    (r", None, False", ""),
+    (r"\bvar\d+", "var"),
+    (r"\+ -", "- "),
+)
 
 UNIT_LENGTH = (
     "Only affine expressions can be held equal. Relax ‖β‖ = 1 to ‖β‖ ≤ 1: a positive margin "
@@ -66,7 +76,15 @@ def objections(problem: cp.Problem) -> list[str]:
         if not part.is_dcp():
             culprit = next(node for node in _nodes(part) if not node.is_dcp())
             found.setdefault(_remedy(culprit), culprit)
-    return [f"{textwrap.shorten(str(node), 160)}: {remedy}" for remedy, node in found.items()]
+    return [f"{_readable(node)}: {remedy}" for remedy, node in found.items()]
+
+
+def _readable(node: Any) -> str:
+    """CVXPY's own text, without its arrays of numbers and its bookkeeping."""
+    text = str(node)
+    for noise, kept in NOISE:
+        text = re.sub(noise, kept, text)
+    return textwrap.shorten(text, 160, placeholder=" …")
 
 
 def _remedy(node: Any) -> str:

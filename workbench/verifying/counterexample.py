@@ -59,6 +59,10 @@ class Counterexample:
         assert self.outcome.optimum is not None
         return self.outcome.optimum
 
+    @property
+    def _settings(self) -> str:
+        return "".join(f", {key} = {value:g}" for key, value in self.params.items())
+
     @cached_property
     def yours(self) -> dict[str, Any]:
         """The solver's status, and the named variables. A dual's α gives β = Σαyx."""
@@ -130,8 +134,7 @@ class Counterexample:
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the points with both answers."""
         optimum, answer, fit = self._optimum, self.outcome.answer, self._optimum.fit
-        settings = "".join(f", {key} = {value:g}" for key, value in self.params.items())
-        title = f"{self.name} against {fit.form}{settings}"
+        title = f"{self.name} against {fit.form}{self._settings}"
         if "u" in self.yours and "beta" not in self.yours:  # such a dual has no line to draw
             pulls = {"reference": optimum.u, "yours": self.yours["u"]}
             return draw_rows(pulls, "multiplier u", title, ax)
@@ -152,10 +155,9 @@ class Counterexample:
 
     def _points(self) -> Table:
         columns = {f"x{index}": values for index, values in enumerate(self.X.T, start=1)}
-        settings = "".join(f", {key} = {value:g}" for key, value in self.params.items())
         return Table(
             {"row": np.arange(len(self.y)), **columns, "y": self.y},
-            f"Counterexample: {len(self.y)} points{settings}",
+            f"Counterexample: {len(self.y)} points{self._settings}",
         )
 
     def _answers(self) -> Table:
@@ -164,9 +166,15 @@ class Counterexample:
             low, high = map(written, reference["intercept"])
             reference["intercept"] = low if low == high else f"any in [{low}, {high}]"
         notes = []
-        if "M" in yours and "beta" in yours:
-            yours = yours | {k: yours[k] / yours["M"] for k in ("beta", "intercept") if k in yours}
+        answer = self.outcome.answer
+        assert answer is not None
+        if answer.M and answer.beta is not None:
+            yours = yours | {k: yours[k] / answer.M for k in ("beta", "intercept") if k in yours}
             notes.append("Your β and intercept are divided by M, so that both read y·f ≥ 1.")
+        elif answer.value and not answer.M and (factor := self._optimum.scaling(answer)) != 1:
+            notes.append(f"Yours comes closest when multiplied by {factor:.5g}, and is judged so.")
+        if "M" in reference:
+            reference["M"] = f"about {written(reference['M'])}"
         if not self._optimum.fit.unique and self._optimum.fit.has_solution:
             notes.append("The reference has more than one optimum; yours is none of them.")
         keys = [

@@ -33,27 +33,41 @@ class Optimum:
     def distance(self, answer: Answer) -> float | None:
         """None if the solver failed. An answer of the wrong kind is at distance 1."""
         status = answer.status.removesuffix("_inaccurate")
+        endless = self.reference.has_margin and self.fit.verdict == Verdict.NO_HYPERPLANE
         if status in NO_ANSWER:
-            endless = self.reference.has_margin and self.fit.verdict == Verdict.NO_HYPERPLANE
             if not self.fit.has_solution or (endless and status == cp.UNBOUNDED):
                 return 0.0
             return 1.0 if status == answer.status else None
         if answer.value is None:
             return None
-        if not self.fit.has_solution:  # only a widest margin of zero says the same
-            return min(abs(answer.M or answer.value) / self.trial.radius, 1.0)
-        error = min(self._distance(answer.times(factor)) for factor in self._scalings(answer))
+        if not self.fit.has_solution:
+            return min(self._margin(answer) / self.trial.radius, 1.0)
+        error = self._distance(answer.times(self.scaling(answer)))
+        if endless and answer.beta is None:  # a dual's value is then 0, all along a ray of α
+            error = min(error, abs(answer.value))
         return error if answer.M is None else max(error, abs(answer.M * self.norm - 1))
+
+    def _margin(self, answer: Answer) -> float:
+        """The size of the margin that the answer found: zero is one way to say there is none."""
+        if answer.M or answer.beta is None:
+            return abs(answer.M or answer.value or 0.0)
+        f, y = self.trial.X @ answer.beta, self.trial.y
+        if answer.intercept is None:
+            return float(abs(f[y > 0].min() - f[y < 0].max()))
+        return float(abs((y * (f + answer.intercept)).min()))
+
+    def scaling(self, answer: Answer) -> float:
+        """The factor that takes the answer closest to the reference's conventions."""
+        factors = self._scalings(answer) if self.fit.has_solution else [1.0]
+        if len(factors) == 1:
+            return factors[0]
+        return min(factors, key=lambda each: self._distance(answer.times(each)))
 
     def completed(self, answer: Answer) -> Answer:
         """The answer in the scaling y·f ≥ 1, with the β and intercept that it implies."""
-        factor = 1 / answer.M if answer.M else 1.0
-        if self.fit.has_solution and not answer.M:
-            factors = self._scalings(answer)
-            factor = min(factors, key=lambda each: self._distance(answer.times(each)))
-        answer, penalty = answer.times(factor), self.fit.model.penalty
-        if answer.beta is None and answer.u is not None and penalty:
-            answer = replace(answer, beta=answer.u @ self.trial.X / penalty)
+        answer = answer.times(1 / answer.M if answer.M else self.scaling(answer))
+        if answer.beta is None and answer.u is not None and self.fit.model.penalty:
+            answer = replace(answer, beta=answer.u @ self.trial.X / self.fit.model.penalty)
         if answer.beta is not None and answer.intercept is None:
             answer = replace(answer, intercept=self.best_intercept(answer.beta))
         return answer
@@ -118,10 +132,14 @@ class Optimum:
         return u if self.fit.model.terms == 1 else np.r_[np.maximum(u, 0), np.minimum(u, 0)]
 
     def best_intercept(self, beta: Array) -> float:
-        """An intercept with the least loss at this β."""
+        """The middle of the intercepts with the least loss at this β."""
         loss, f = self.loss(self.level or 1.0), np.tile(self.trial.X @ beta, self.fit.model.terms)
-        reach = np.abs(loss.target - f).max() + 50
-        return float(brentq(lambda b: loss.pull(f + b).sum(), -reach, reach, disp=False))
+        reach, nudge = np.abs(loss.target - f).max() + 50, 1e-9 * (self.level or 1.0)
+
+        def end(side: float) -> float:
+            return float(brentq(lambda b: loss.pull(f + b).sum() + side, -reach, reach, disp=False))
+
+        return end(0) if loss.smooth else (end(-nudge) + end(nudge)) / 2
 
     @cached_property
     def level(self) -> float:
@@ -146,9 +164,13 @@ class Optimum:
     @cached_property
     def f_size(self) -> float:
         unit = self.fit.answer.problem.unit
+        if not self.fit.has_solution:
+            return unit
         return max(unit, self.norm * self.trial.radius) if self.fit.model.penalty else unit
 
     @cached_property
     def u_size(self) -> float:
+        if not self.fit.has_solution:
+            return 1.0
         least = 0.0 if self.fit.model.classifies else 1e-3 * self.f_size
         return max(float(np.abs(self.u).max()), least) or 1.0

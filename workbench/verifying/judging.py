@@ -52,7 +52,8 @@ class Outcome:
         """What makes a failure easy to understand."""
         assert self.optimum is not None
         fit = self.optimum.fit
-        return self.distance >= CLEAR, fit.verdict == "optimal", bool(fit.unique)
+        solved = self.answer is None or self.answer.value is not None
+        return self.distance >= CLEAR, solved, fit.verdict == "optimal", bool(fit.unique)
 
 
 def judge(function: UserForm, reference: Reference, trial: Trial) -> Outcome:
@@ -116,6 +117,10 @@ def _concur(first: Outcome, second: Outcome) -> bool:
     if abs(first.distance - second.distance) <= 0.01 * least and apart <= 0.01 * min(least, 1):
         return True
     # A wrong form may have many optima, and then the solvers share only its value.
+    if one.M and other.M and optimum.fit.margin:
+        error = abs(one.M / optimum.fit.margin - 1)
+        if error >= CLEAR and abs(one.M / other.M - 1) <= 1e-6:
+            return True
     sure = one.status == other.status == cp.OPTIMAL and trial.is_plain and least >= CLEAR
     return sure and abs(one.value - other.value) <= 1e-8 * max(abs(one.value), 0.1)
 

@@ -17,10 +17,11 @@ from marginlab.verifying.counterexample import Counterexample, location_of
 from marginlab.verifying.judging import Finding, Outcome, judge
 from marginlab.verifying.reference import Reference
 from marginlab.verifying.shrinking import FEW, shrink
-from marginlab.verifying.slips import name_mistake
+from marginlab.verifying.naming import name_mistake
 from marginlab.verifying.trials import Trial, probes, trials
 from marginlab.verifying.verification import Verification
 
+SHRINKING = 2.5  # seconds of CPU time, at most
 LOOK_FURTHER = 20  # problems to try after a failure, for one that is easier to understand
 
 
@@ -55,11 +56,12 @@ def verify(
         counterexample = None
         if failures := [each for each in outcomes if each.fails]:
             worst = max(failures, key=_appeal)
-            small = shrink(worst, test, _timer(seconds / 2))
-            mistake = None
+            small, mistake = worst, None
+            if worst.finding != Finding.NOT_CONVEX or not all(_appeal(worst)):
+                small = shrink(worst, test, _timer(SHRINKING))
             if small.finding == Finding.DIFFERS:
-                general = map(test, probes(reference.model, reference.names))
-                mistake = name_mistake(reference, [small, *general])
+                general = [test(each) for each in probes(reference.model, reference.names)]
+                mistake = name_mistake(reference, small, general)
             counterexample = Counterexample(small, mistake, name, location)
     return Verification(
         name=name,

@@ -87,8 +87,8 @@ def _rounder(values: Array) -> Iterator[Array]:
         if _length(each) < _length(values):
             yield each
     for index, value in np.ndenumerate(values):
-        for number in (0.0, float(np.sign(value)), *_rounder_values(value)):
-            if _length(number) < _length(value) - 1:
+        for number in (0.0, *np.sign(value) * np.array([1, 2]), *_rounder_values(value)):
+            if _length(number) < _length(value) - 0.25:
                 changed = values.copy()
                 changed[index] = number
                 yield changed
@@ -103,6 +103,6 @@ def _rounder_values(value: float) -> list[float]:
 
 
 def _length(values: Array | float) -> float:
-    """How much there is to read: two for each character, and one for each digit above 1."""
+    """How much there is to read: two for each character, and a little for a large digit."""
     text = "".join(np.format_float_positional(abs(v), trim="-") for v in np.ravel(values))
-    return 2 * len(text) + sum(digit > "1" for digit in text)
+    return 2 * len(text) + sum(int(digit) for digit in text if digit != ".") / 10

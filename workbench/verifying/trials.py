@@ -15,7 +15,7 @@ PLAIN = 8  # the first few problems have no twist
 TWISTS = (
     "shifted", "small units", "unbalanced", "tied", "outliers", "large units", "duplicated",
     "extreme parameter", "dependent", "shifted", "mixed units", "wide", "small units", "many rows",
-    "sorted", "positive", "extreme parameter",
+    "sorted", "positive", "extreme parameter", "mislabelled", "large units",
 )  # fmt: skip
 
 
@@ -58,6 +58,8 @@ def trials(model: type[Model], names: Collection[str], seed: int) -> Iterator[Tr
         p = int(random.choice([1, 2, 2, 3, 4])) if twists else 2
         if "many rows" in twists:
             n = int(random.choice([24, 24, 60, 120]))
+        if "mislabelled" in twists:
+            n, p = 60, 1 + p % 2
         if "wide" in twists:
             p = n + 2
         yield _trial(random, model, names, twists, n, p)
@@ -68,7 +70,7 @@ def probes(model: type[Model], names: Collection[str]) -> Iterator[Trial]:
     random = np.random.default_rng(0)
     for index, level in enumerate((0.3, 0.07, 0.6, 2.5, 0.15, 1.7, 4.0, 0.4)):
         n = 9 + index
-        X, y = random.normal(size=(n, 2)), np.where(np.arange(n) % 2, 1.0, -1.0)
+        X, y = random.normal(size=(n, 2)), np.where(np.arange(n) % (2 + index % 2), 1.0, -1.0)
         if model.classifies:
             X += np.outer(y, [1, -0.7]) * (1.6, 1.9, 0.6)[index % 3]
         else:
@@ -96,6 +98,9 @@ def _trial(
         y = _labels(random, X, twists, overlap=random.random() < (0.6 if names else 0.2))
     else:
         y = _response(random, X, twists)
+    if "mislabelled" in twists and model.classifies:  # one row far on the wrong side
+        y = np.where(X[:, 0] > np.median(X[:, 0]), 1.0, -1.0)
+        X[0, 0] = -15 * y[0]
     if "dependent" in twists:
         X = np.column_stack([X, (-2 * X[:, 0], np.ones(n), np.zeros(n))[random.integers(3)]])
     if "shifted" in twists:
