@@ -165,7 +165,9 @@ def negated_gram_dual(X, y, C):
 @right("dual")
 def hard_dual(X, y):
     alpha, square = multipliers(X, y)
-    return most(2 * cp.sum(alpha) - square, alpha >= 0, cp.sum(alpha[y > 0]) == cp.sum(alpha[y < 0]))
+    return most(
+        2 * cp.sum(alpha) - square, alpha >= 0, cp.sum(alpha[y > 0]) == cp.sum(alpha[y < 0])
+    )
 
 
 @right("penalised")
@@ -185,7 +187,9 @@ def columns(X, y, C):
 @right("min-norm")
 def loop_over_labels(X, y):
     beta, _, f = line(X)
-    return least(cp.sum_squares(beta), *(f[i] >= 1 if y[i] > 0 else f[i] <= -1 for i in range(len(y))))
+    return least(
+        cp.sum_squares(beta), *(f[i] >= 1 if y[i] > 0 else f[i] <= -1 for i in range(len(y)))
+    )
 
 
 @right("max-margin")

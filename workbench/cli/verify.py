@@ -10,7 +10,7 @@ from marginlab.cli.options import finish, json_option, print_json
 @click.argument("form", metavar="FILE.py:FUNCTION")
 @click.option("--against", required=True, metavar="FORM", help="The form that yours should equal.")
 @click.option("--problems", default=200, show_default=True, help="The most problems to try.")
-@click.option("--seconds", default=5.0, show_default=True, help="The most CPU time to search for.")
+@click.option("--seconds", default=4.0, show_default=True, help="The most CPU time to search for.")
 @click.option("--seed", default=0, show_default=True, help="Another seed gives other problems.")
 @click.option("--plot", metavar="FILE", help="Draw a counterexample, as PNG, PDF or SVG.")
 @json_option

@@ -1,5 +1,6 @@
 """Solve a user's problem, and read its variables by their names."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -92,7 +93,8 @@ def run(problem: cp.Problem, solver: str) -> str:
     """Solve, and return the status."""
     options = OPTIONS[solver] | ({"max_iters": 5000} if solver == "SCS" else {})
     try:
-        problem.solve(solver=solver, warm_start=False, **options)
+        with warnings.catch_warnings(action="ignore"):  # the status says as much
+            problem.solve(solver=solver, warm_start=False, **options)
     except Exception as error:  # each solver has its own ways to fail
         return f"{FAILED}: {type(error).__name__}: {error}"
     return str(problem.status)
@@ -112,7 +114,7 @@ def read(
         return (Answer(f"{FAILED}: the solver returned NaN"),)
     beta, u = values.get("beta"), values.get("alpha", values.get("u"))
     intercept, M = (float(values[key][0]) if key in values else None for key in ("intercept", "M"))
-    if M is not None and M < 1e-7 * trial.radius:
+    if M is not None and 1e-7 * trial.radius > M:
         return (Answer(NO_MARGIN),)
     if u is not None and beta is None and intercept is not None and reference.model.classifies:
         # A primal, in which α only expands β, with the labels or without.

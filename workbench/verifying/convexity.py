@@ -20,6 +20,7 @@ NOISE = (
     (r"Promote\(([^(),]+), \([\d, ]+\)\)", r"\1"),
     (r"quad_over_lin\((.+?), 1\.0, None, False\)", r"sum_squares(\1)"),
     (r", None, False", ""),
+    (r"Pnorm\w*", "norm"),
     (r"\bvar\d+", "var"),
     (r"\+ -", "- "),
 )
@@ -117,7 +118,9 @@ def _definiteness(node: Any) -> int:
     matrix = node.args[1].value
     matrix = np.atleast_2d(matrix.toarray() if issparse(matrix) else matrix)
     low, high = np.linalg.eigvalsh(matrix + matrix.T)[[0, -1]]
-    return 1 if low >= -ROUNDING * high else -1 if high <= -ROUNDING * low else 0
+    if low >= -ROUNDING * high:
+        return 1
+    return -1 if high <= -ROUNDING * low else 0
 
 
 def _is_refused(node: Any) -> bool:

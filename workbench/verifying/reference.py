@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
-import numpy as np
-
 from marginlab.data.errors import InputError
 from marginlab.data.rational import rational, rationals
 from marginlab.formulations import find_form

@@ -15,13 +15,13 @@ from marginlab.solvers.progress import working
 from marginlab.user_forms import UserForm, load_form, name_of, split_reference
 from marginlab.verifying.counterexample import Counterexample, location_of
 from marginlab.verifying.judging import Finding, Outcome, judge
+from marginlab.verifying.naming import name_mistake
 from marginlab.verifying.reference import Reference
 from marginlab.verifying.shrinking import FEW, shrink
-from marginlab.verifying.naming import name_mistake
 from marginlab.verifying.trials import Trial, probes, trials
 from marginlab.verifying.verification import Verification
 
-SHRINKING = 2.5  # seconds of CPU time, at most
+SHRINKING = 2.0  # seconds of CPU time, at most
 LOOK_FURTHER = 20  # problems to try after a failure, for one that is easier to understand
 
 
@@ -31,7 +31,7 @@ def verify(
     *,
     problems: int = 200,
     seed: int = 0,
-    seconds: float = 5.0,
+    seconds: float = 4.0,
 ) -> Verification:
     """Search for a problem on which a form of your own differs from the form named `against`.
 
@@ -55,7 +55,7 @@ def verify(
         outcomes = _search(test, stream, _timer(seconds))
         counterexample = None
         if failures := [each for each in outcomes if each.fails]:
-            worst = max(failures, key=_appeal)
+            worst = max(failures, key=lambda each: (_appeal(each), each.distance))
             small, mistake = worst, None
             if worst.finding != Finding.NOT_CONVEX or not all(_appeal(worst)):
                 small = shrink(worst, test, _timer(SHRINKING))

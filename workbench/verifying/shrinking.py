@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from marginlab.data.dataset import Array
-from marginlab.verifying.judging import Outcome
+from marginlab.verifying.judging import CLEAR, Outcome
 from marginlab.verifying.trials import Trial, rounded
 
 FEW = 6
@@ -40,6 +40,8 @@ def _is_as_good(new: Outcome, old: Outcome) -> bool:
         return False
     if len(old.trial.y) > max(len(new.trial.y), FEW):  # few points matter more than any merit
         return True
+    if new.distance < min(0.9 * old.distance, CLEAR):
+        return False
     return all(now >= before for now, before in zip(new.merits, old.merits, strict=True))
 
 
@@ -60,11 +62,10 @@ def _simpler(trial: Trial, classifies: bool) -> Iterator[Trial]:
                 params = {k: float(rounded(v * factor, 2)) for k, v in trial.params.items()}
                 yield Trial(X[rows], y[rows], params)
     unit = 10.0 ** np.round(np.log10(trial.radius / 3))
-    if unit != 1:
-        params = {
-            k: float(rounded(v * unit**2)) if k == "C" else v for k, v in trial.params.items()
-        }
-        yield Trial(rounded(X / unit), y, params)
+    params = {k: float(rounded(v * unit**2)) if k == "C" else v for k, v in trial.params.items()}
+    rescaled = Trial(rounded(X / unit), y, params)
+    if _whole_length(rescaled) < _whole_length(trial):
+        yield rescaled
     yield from (replace(trial, X=each) for each in _rounder(X))
     if not classifies:
         yield from (replace(trial, y=each) for each in _rounder(y))
@@ -100,6 +101,10 @@ def _rounder_values(value: float) -> list[float]:
     power = 10.0 ** np.round(np.log10(abs(value)))
     near = (np.floor(value), np.ceil(value), np.sign(value) * power, rounded(value, 1))
     return [float(rounded(each)) for each in near]
+
+
+def _whole_length(trial: Trial) -> float:
+    return _length(trial.X) + sum(map(_length, trial.params.values()))
 
 
 def _length(values: Array | float) -> float:

@@ -7,6 +7,7 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
+from marginlab.data.dataset import Array
 from marginlab.formulations import FORMS
 from marginlab.formulations.form import call
 from marginlab.formulations.margins import Budget, HardMargin, Penalised
@@ -83,6 +84,7 @@ def _dual_slips(edit: Callable[..., Slip]) -> Slips:
     yield "Σαy = 0 is missing", edit(drop="balance")
     yield "Σαy = 0 is written as ≥", edit(drop="balance", add=lambda y, alpha: y @ alpha >= 0)
     yield "Σαy = 0 is written as ≤", edit(drop="balance", add=lambda y, alpha: y @ alpha <= 0)
+    yield "α is always 0, as when Σα has the wrong sign", edit(add=lambda alpha: alpha == 0)
     yield "α ≥ 0 is missing", edit(drop="alpha_sign")
     yield "α ≤ C is missing, which gives the hard margin", edit(drop="cap")
     yield (
@@ -117,12 +119,12 @@ def _penalised_slips(edit: Callable[..., Slip]) -> Slips:
 
 
 def _slack_slips(edit: Callable[..., Slip]) -> Slips:
-    def unsigned(X: Any, y: Any, beta: Any, intercept: Any, slack: Any) -> Any:
-        return cp.multiply(y, X @ beta) + intercept >= 1 - slack
-
     yield "the slack is capped at 1", edit(add=lambda slack: slack <= 1)
-    yield ("y multiplies xᵀβ but not the intercept", edit(drop="margin", add=unsigned))
-    yield "β is always 0, as when the margin asks only y·f ≥ 0", edit(add=lambda beta: beta == 0)
+    yield (
+        "β is always 0, as when the margin asks only y·f ≥ 0, when y does not multiply the "
+        "intercept, or when a column is broadcast against a row",
+        edit(add=lambda beta: beta == 0),
+    )
 
 
 def _min_norm_slips(edit: Callable[..., Slip]) -> Slips:
@@ -241,6 +243,6 @@ def _balanced(name: str, trial: Trial) -> cp.Problem:
     return _build(name, trial, w=len(trial.y) / (2 * alike))
 
 
-def _deviations(trial: Trial) -> Any:
+def _deviations(trial: Trial) -> Array:
     deviations = trial.X.std(axis=0)
     return np.where(deviations > 0, deviations, 1)

@@ -120,13 +120,16 @@ def _trial(
         return float(10 ** random.uniform(low, high))
 
     flat = 2 * min((y > 0).sum(), (y < 0).sum())  # the budget at which β = 0 will do
+    shares = [random.uniform(0.02, 1.1), spread(-2, 0, -4, 1), 0]
     values = {
         "C": min(spread(-2, 1.5, -4, 5) * y_unit / unit**2, 2e6),
-        "budget": flat * random.choice([random.uniform(0.02, 1.1), spread(-2, 0, -4, 1), 0], p=[0.7, 0.27, 0.03]),
-        "delta": random.uniform(1.1, 3) if model.level_is_unknown else spread(-1, 0.7, -3, 3) * y_unit,
+        "budget": flat * random.choice(shares, p=[0.7, 0.27, 0.03]),
+        "delta": spread(-1, 0.7, -3, 3) * y_unit,
         "epsilon": spread(-1.5, 0.5, -3, 1) * y_unit,
         "ridge": spread(-1, 1, -3, 3) * unit**2,
-    }  # fmt: skip
+    }
+    if model.level_is_unknown:  # δ then counts robust scales
+        values["delta"] = random.uniform(1.1, 3)
     params = {name: float(rounded(values[name], 2)) for name in names}
     return Trial(rounded(X[order] * unit), rounded(y[order] * y_unit), params)
 
