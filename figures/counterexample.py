@@ -38,19 +38,11 @@ def draw_lines(
     else:
         places = X
         _draw_boundaries(ax, X, lines)
-    groups = [("y = +1", y > 0, "o", "black"), ("y = −1", y < 0, "s", "white")]
-    for label, rows, marker, face in groups if classifies else [("y", y == y, "o", "black")]:
-        size = 45 if marker == "o" else 90  # so that a tie between the classes shows both
-        order = 4 if marker == "o" else 3
-        ax.scatter(
-            *places[rows].T,
-            size,
-            face,
-            marker=marker,
-            edgecolors="black",
-            label=label,
-            zorder=order,
-        )
+    if classifies:  # the disc fits inside the square, so that a tie shows both
+        ax.plot(*places[y < 0].T, "s", color="black", mfc="white", ms=10, label="y = −1")
+        ax.plot(*places[y > 0].T, "o", color="black", label="y = +1")
+    else:
+        ax.plot(*places.T, "o", color="black", label="y")
     for place in np.unique(places, axis=0):
         numbers = ", ".join(map(str, np.flatnonzero((places == place).all(axis=1))))
         ax.annotate(numbers, place, xytext=(7, 7), textcoords="offset points")
@@ -63,7 +55,7 @@ def draw_rows(
     """Each answer's value at each row."""
     ax = ax or _new_axes()
     for (label, each), style, marker in zip(values.items(), STYLES, "ox", strict=True):
-        shown = [] if each is None else each
+        shown = np.empty(0) if each is None else each
         ax.plot(shown, marker, color=style["color"], fillstyle="none", ms=9, mew=2, label=label)
     ax.locator_params(axis="x", integer=True)
     ax.set(xlabel="row", ylabel=quantity)
@@ -75,7 +67,8 @@ def _draw_functions(
 ) -> None:
     ends = _ends(X)[:, 0]
     for (label, line), style in zip(lines.items(), STYLES, strict=True):
-        ax.plot(*((ends, line[0] * ends + line[1]) if line else ([], [])), label=label, **style)
+        f = line[0] * ends + line[1] if line else np.full(2, np.nan)
+        ax.plot(ends, f, label=label, **style)
     for level in (-1, 0, 1) if classifies else ():
         ax.axhline(level, color="0.8", linewidth=0.8, zorder=0)
     ax.set(xlabel="x1", ylabel="y and f(x)")

@@ -220,3 +220,16 @@ def huber_dual_in_unit_box(X, y, delta):
     share = cp.Variable(len(y), bounds=[-1, 1])
     ones = np.column_stack([X, np.ones(len(y))])
     return least(y @ share + delta * cp.sum_squares(share) / 2, ones.T @ share == 0)
+
+
+@right("penalised")
+def representer(X, y, C):
+    alpha, intercept = cp.Variable(len(y), name="alpha"), cp.Variable(name="intercept")
+    loss = cp.sum(hinge(y, X @ X.T @ alpha + intercept))
+    return least(cp.sum_squares(X.T @ alpha) / 2 + C * loss)
+
+
+@right("min-norm")
+def shifted_objective(X, y):
+    beta, _, f = line(X)
+    return most(1 + 1e-6 * cp.min(cp.multiply(y, f)), cp.norm(beta) <= 1)

@@ -47,13 +47,12 @@ def test_a_mistake_is_found_shrunk_and_named(function, against, mistake):
     assert result.verdict == "differs"
     assert not result.holds
     assert len(found.y) <= 6
-    assert all(float(f"{value:.2g}") == value for value in [*found.X.flat, *found.y])
     assert really_differs(function, against, found)
     assert found.reference["exact"]
     assert "none by much" not in found.broken
-    if mistake:
+    if mistake:  # the others show only with large or small numbers
         assert mistake in result.mistake
-        assert np.abs(found.X).max() <= 10
+        assert set(np.append(found.X, found.y)) <= set(range(-10, 11))
 
 
 @pytest.mark.parametrize(("function", "against"), RIGHT, ids=name)

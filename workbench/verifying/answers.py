@@ -108,10 +108,11 @@ def read(
         return (Answer(status),)
     variables = named_variables(problem, trial, reference)
     values: dict[str, Any] = {
-        name: np.ravel(v.value).astype(float) for name, v in variables.items()
+        name: np.array(v.value, dtype=float).ravel() for name, v in variables.items()
     }
-    if not all(np.isfinite(value).all() for value in values.values()):
+    if not all(np.isfinite(each).all() for each in values.values()):
         return (Answer(f"{FAILED}: the solver returned NaN"),)
+    value = float(np.asarray(problem.value))
     beta, u = values.get("beta"), values.get("alpha", values.get("u"))
     intercept, M = (float(values[key][0]) if key in values else None for key in ("intercept", "M"))
     if M is not None and 1e-7 * trial.radius > M:
@@ -119,12 +120,12 @@ def read(
     if u is not None and beta is None and intercept is not None and reference.model.classifies:
         # A primal, in which α only expands β, with the labels or without.
         slopes = (u * trial.y) @ trial.X, u @ trial.X
-        return tuple(Answer(status, float(problem.value), b, intercept, None, M) for b in slopes)
+        return tuple(Answer(status, value, b, intercept, None, M) for b in slopes)
     if u is not None and reference.model.classifies:
         if reference.has_margin and np.abs(u).max() > ENDLESS * max(1, trial.radius**-2):
             return (Answer(cp.UNBOUNDED_INACCURATE),)
         u = u * trial.y if intercept is None else None
-    answer = Answer(status, float(problem.value), beta, intercept, u, M)
+    answer = Answer(status, value, beta, intercept, u, M)
     if beta is None or len(beta) == trial.X.shape[1]:
         return (answer,)
     return (  # either end of β may be the intercept

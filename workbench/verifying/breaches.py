@@ -80,10 +80,11 @@ def _dual_breaches(optimum: Optimum, answer: Answer, u: Array) -> Iterator[Breac
     row = int(np.abs(moved).argmax()) % len(y)
     if model.classifies:
         key = "idle" if y[row] * f[row] > 1 and "idle" in model.equations else "capped"
-        found = f"With the intercept of least loss, row {row} has y·f = {written(round(y[row] * f[row], 5))}"
+        margin = written(round(y[row] * f[row], 5))
+        found = f"With the intercept of least loss, row {row} has y·f = {margin}"
     else:
         key, found = "capped", f"At the optimum, row {row} has r = {written(y[row] - f[row])}"
-    found += f", with {symbol} = {written(shown[row])}."
+    found += f" but {symbol} = {written(shown[row])}."
     yield np.abs(moved).max() / size, _sentence(optimum, "complementarity", key, found)
 
 

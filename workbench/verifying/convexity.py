@@ -72,7 +72,8 @@ def trust_gram_matrices(problem: cp.Problem) -> cp.Problem:
 
 def objections(problem: cp.Problem) -> list[str]:
     """Each kind of offence against the DCP rules, with its first expression and the remedy."""
-    found = {INDEFINITE: n for n in _nodes(problem) if _is_quadratic(n) and not _definiteness(n)}
+    indefinite = [n for n in _nodes(problem) if _is_quadratic(n) and not _definiteness(n)]
+    found = {INDEFINITE: indefinite[0]} if indefinite else {}
     for part in () if found else (problem.objective, *problem.constraints):
         if not part.is_dcp():
             culprit = next(node for node in _nodes(part) if not node.is_dcp())

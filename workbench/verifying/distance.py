@@ -61,7 +61,9 @@ class Optimum:
         factors = self._scalings(answer) if self.fit.has_solution else [1.0]
         if len(factors) == 1:
             return factors[0]
-        return min(factors, key=lambda each: self._distance(answer.times(each)))
+        distances = np.array([self._distance(answer.times(each)) for each in factors])
+        distances[0] /= 3  # another convention than the first must fit clearly better
+        return factors[distances.argmin()]
 
     def completed(self, answer: Answer) -> Answer:
         """The answer in the scaling y·f ≥ 1, with the β and intercept that it implies."""
@@ -93,7 +95,7 @@ class Optimum:
     def _primal(self, beta: Array, intercept: float | None) -> float:
         X, fit = self.trial.X, self.fit
         if fit.model.penalty:  # β is then unique, and the intercept lies in an interval
-            error = self._slope_error(beta)
+            error = self.slope_error(beta)
             if intercept is None or fit.intercept_interval is None:
                 return error
             level = intercept + X.mean(axis=0) @ (beta - self.beta)
@@ -108,7 +110,7 @@ class Optimum:
     def _dual(self, u: Array) -> float:
         model, centred = self.fit.model, self.trial.centred
         if model.penalty:
-            slope = self._slope_error(u @ centred / model.penalty)
+            slope = self.slope_error(u @ centred / model.penalty)
         else:
             slope = float(np.linalg.norm(u @ centred)) / (self.u_size * self.trial.radius)
         loss = self.loss(np.abs(u).max() if self.reference.has_margin else self.level)
@@ -121,7 +123,8 @@ class Optimum:
             moved = terms - loss.clip(terms + excess * self.u_size / self.f_size)
         return float(max(slope, abs(u.sum()) / self.u_size, np.abs(moved).max() / self.u_size))
 
-    def _slope_error(self, beta: Array) -> float:
+    def slope_error(self, beta: Array) -> float:
+        """How far this β moves f from the reference's."""
         return float(np.linalg.norm(beta - self.beta)) * self.trial.radius / self.f_size
 
     def loss(self, level: float) -> Loss:

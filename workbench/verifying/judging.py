@@ -51,9 +51,11 @@ class Outcome:
     def merits(self) -> tuple[bool, ...]:
         """What makes a failure easy to understand."""
         assert self.optimum is not None
-        fit = self.optimum.fit
+        optimum, fit = self.optimum, self.optimum.fit
         solved = self.answer is None or self.answer.value is not None
-        return self.distance >= CLEAR, solved, fit.verdict == "optimal", bool(fit.unique)
+        beta = optimum.completed(self.answer).beta if self.answer and fit.has_solution else None
+        tilted = beta is None or optimum.slope_error(beta) >= CLEAR
+        return self.distance >= CLEAR, solved, fit.verdict == "optimal", bool(fit.unique), tilted
 
 
 def judge(function: UserForm, reference: Reference, trial: Trial) -> Outcome:

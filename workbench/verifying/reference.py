@@ -59,7 +59,7 @@ class Reference:
         """Whether the problem is one of the widest margin, in which a variable M has a meaning."""
         return self.model.classifies and self.model.level_is_unknown
 
-    def options(self, trial: Trial) -> dict[str, float]:
+    def options(self, trial: Trial) -> dict[str, Any]:
         """The arguments of `solve` for this problem."""
         hard_dual = self.model is HardMargin and self.form.model is Penalised
         return {"C": math.inf} if hard_dual else trial.params
