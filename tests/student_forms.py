@@ -233,3 +233,10 @@ def representer(X, y, C):
 def shifted_objective(X, y):
     beta, _, f = line(X)
     return most(1 + 1e-6 * cp.min(cp.multiply(y, f)), cp.norm(beta) <= 1)
+
+
+@right("dual")
+def jittered_gram(X, y, C):
+    alpha = cp.Variable(len(y), name="alpha", bounds=[0, C])
+    gram = np.outer(y, y) * (X @ X.T) + 1e-8 * np.eye(len(y))
+    return most(cp.sum(alpha) - cp.quad_form(alpha, gram) / 2, y @ alpha == 0)

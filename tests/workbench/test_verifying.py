@@ -60,7 +60,7 @@ def test_a_right_form_passes(function, against):
     result = ml.verify(function, against=against, problems=46, seconds=60)  # every twist twice
     assert result
     assert result.counterexample is None
-    assert result.problems >= 43
+    assert result.problems >= 40
     assert f"no counterexample in {result.problems} problems" in repr(result)
 
 

@@ -1,7 +1,9 @@
 """Solve a user's problem, and read its variables by their names."""
 
+import io
 import warnings
 from collections.abc import Iterator
+from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -93,7 +95,8 @@ def run(problem: cp.Problem, solver: str) -> str:
     """Solve, and return the status."""
     options = OPTIONS[solver] | ({"max_iters": 5000} if solver == "SCS" else {})
     try:
-        with warnings.catch_warnings(action="ignore"):  # the status says as much
+        # The status says all that a solver's complaints would, and they must not spoil JSON.
+        with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
             problem.solve(solver=solver, warm_start=False, **options)
     except Exception as error:  # each solver has its own ways to fail
         return f"{FAILED}: {type(error).__name__}: {error}"

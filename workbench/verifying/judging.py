@@ -18,7 +18,7 @@ from marginlab.verifying.trials import Trial
 
 TOLERANCE = 1e-4  # answers this close are the same
 CLEAR = 0.05  # and this far apart, they differ to the eye
-JITTER = 3e-7  # what is commonly added to a Gram matrix's diagonal, with room to spare
+JITTER = 3e-6  # up to 1e-6 is commonly added to a Gram matrix's diagonal
 
 
 class Finding(StrEnum):
@@ -102,7 +102,7 @@ def _compare(problem: cp.Problem, optimum: Optimum, rewrapped: bool) -> Outcome:
         if confirmed and optimum.trial.is_plain:
             break
         wrong.append((solver, outcome))
-    if confirmed and confirmed.distance > _rounding(optimum):
+    if confirmed and confirmed.distance > _rounding(optimum, confirmed.answer):
         return confirmed
     reason = "rounding could explain the difference" if confirmed else reason
     return Outcome(Finding.UNSETTLED, remarks=(reason,))
@@ -127,9 +127,10 @@ def _concur(first: Outcome, second: Outcome) -> bool:
     return sure and abs(one.value - other.value) <= 1e-8 * max(abs(one.value), 0.1)
 
 
-def _rounding(optimum: Optimum) -> float:
-    """The difference that a jitter on the Gram matrix could make, which grows with α."""
+def _rounding(optimum: Optimum, answer: Answer | None) -> float:
+    """The difference that rounding or a jitter could make, which grows with α."""
     if not (optimum.fit.has_solution and optimum.fit.model.classifies):
         return TOLERANCE
     largest = (optimum.trial.X**2).sum(axis=1).max()
-    return float(TOLERANCE + JITTER * optimum.u_size * max(1, largest / 100))
+    jitter = JITTER if answer and answer.u is not None else JITTER / 10  # only a dual has a Gram
+    return float(TOLERANCE + jitter * optimum.u_size * max(1, largest / 100))
