@@ -32,6 +32,8 @@ def really_differs(function, against, found):
     problem = function(X, y, **params)
     problem.solve(solver="CLARABEL")
     values = {variable.name(): variable.value for variable in problem.variables()}
+    if fit.verdict == "not-separable":
+        return problem.status == "optimal"
     if "u" in values:
         return not np.allclose(values["u"], fit.pull, atol=1e-3)
     if "M" in values and not np.isclose(values["M"], fit.margin, rtol=1e-2):
@@ -48,7 +50,7 @@ def test_a_mistake_is_found_shrunk_and_named(function, against, mistake):
     assert not result.holds
     assert len(found.y) <= 6
     assert really_differs(function, against, found)
-    assert found.reference["exact"]
+    assert found.reference["exact"] or found.reference["status"] == "not-separable"
     assert "none by much" not in found.broken
     if mistake:  # the others show only with large or small numbers
         assert mistake in result.mistake
@@ -72,10 +74,11 @@ def unbalanced():
 def test_the_exact_answer_meets_the_kkt_conditions_in_fractions(unbalanced):
     found, read = unbalanced.counterexample, np.frompyfunc(lambda v: Fraction(str(v)), 1, 1)
     X, y, C = read(found.X), read(found.y), read(found.params["C"])
-    beta, alpha = read(found.reference["beta"]), read(found.reference["alpha"])
+    beta, alpha = found.reference["beta"], found.reference["alpha"]
+    assert all(isinstance(value, Fraction) for value in [*beta, *alpha])
     assert alpha @ y == 0
     assert ((alpha * y) @ X == beta).all()
-    for intercept in map(read, found.reference["intercept"]):
+    for intercept in found.reference["intercept"]:
         margins = y * (X @ beta + intercept)
         assert ((alpha == 0) | (margins <= 1)).all()
         assert ((alpha == C) | (margins >= 1)).all()

@@ -2,7 +2,10 @@
 
 import math
 from dataclasses import dataclass, fields
+from fractions import Fraction
 from typing import Any, Self
+
+import numpy as np
 
 from marginlab.data.errors import InputError
 from marginlab.data.rational import rational, rationals
@@ -89,8 +92,9 @@ def exact_answer(trial: Trial, fit: Fit) -> dict[str, Any] | None:
     solution = answer.solution
     at_zero = solution.intercept + rational(setting.offset)
     at_zero -= rationals(setting.centre) @ solution.coef
+    fractions = np.frompyfunc(lambda value: Fraction(str(value)), 1, 1)
     return {
-        "beta": solution.coef,
-        "intercept": tuple(at_zero + shift for shift in intercept_shifts(answer)),
-        "u": problem.per_row(solution.u),
+        "beta": fractions(solution.coef),
+        "intercept": tuple(fractions(at_zero + shift) for shift in intercept_shifts(answer)),
+        "u": fractions(problem.per_row(solution.u)),
     }
