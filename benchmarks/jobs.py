@@ -45,7 +45,7 @@ def whole_path(X, y):
     return ml.path(X, y).at(1.0)
 
 
-def hundred_solves(X, y):
+def hundred(X, y):
     return [plain.penalised(X, y, C) for C in [*np.logspace(-3, 3, 99), 1.0]][-1]
 
 
@@ -91,6 +91,7 @@ LIBLINEAR = peer("sklearn.svm:LinearSVC", loss="hinge")
 HUBER = {"HuberRegressor": peer("sklearn.linear_model:HuberRegressor", alpha=0)}
 LOGISTIC = partial(peer, "sklearn.linear_model:LogisticRegression")
 RBF = {"kernel": "rbf", "gamma": GAMMA}
+SCALING = [("penalised", classes, {}), ("huber", responses, {"delta": DELTA})]
 
 JOBS = {
     "compare-small": comparing(classes, (200, 2)),
@@ -98,7 +99,7 @@ JOBS = {
     "compare-large": comparing(classes, (10_000, 50)),
     "compare-wide": comparing(classes, (63, 2300)),
     "compare-rbf": comparing(classes, (2000, 20), **RBF),
-    "path": Job(classes, (200, 2), "penalised", {}, {"100 CVXPY solves": hundred_solves}, whole_path),
+    "path": Job(classes, (200, 2), "penalised", {}, {"100 plain solves": hundred}, whole_path),
     "penalised-medium": Job(
         classes, (10_000, 50), "penalised", {}, {"SVC": peer("sklearn.svm:SVC", kernel="linear")}
     ),
@@ -127,7 +128,9 @@ JOBS = {
     "nu": Job(
         classes, TALL, "nu", {"nu": 0.5}, {"NuSVC": peer("sklearn.svm:NuSVC", kernel="linear")}
     ),
-    "svr": Job(responses, TALL, "svr", {}, {"LinearSVR": peer("sklearn.svm:LinearSVR", epsilon=0.1)}),
+    "svr": Job(
+        responses, TALL, "svr", {}, {"LinearSVR": peer("sklearn.svm:LinearSVR", epsilon=0.1)}
+    ),
     "lad": Job(responses, TALL, "lad", {}, {
         "QuantileRegressor": peer("sklearn.linear_model:QuantileRegressor", alpha=0),
     }),
@@ -138,7 +141,7 @@ JOBS = {
     "huber-mad": Job(responses, TALL, "huber", {}, {"RLM": rlm}),
     **{
         f"{form}-{n}": Job(data, (n, 20), form, options)
-        for form, data, options in [("penalised", classes, {}), ("huber", responses, {"delta": DELTA})]
+        for form, data, options in SCALING
         for n in (1000, 10_000, 100_000, 1_000_000)
     },
 }  # fmt: skip

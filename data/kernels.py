@@ -1,5 +1,6 @@
 """Kernels, with scikit-learn's formulas."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,7 @@ from .dataset import Array, Dataset
 from .errors import InputError, unknown
 from .parameters import checked
 from .rational import Number, product
+from .tiles import Tiles
 
 OPTIONS = {
     "linear": (),
@@ -34,26 +36,29 @@ class Kernel:
     function: Callable[[Array, Array], Any] | None = None
 
     def __call__(self, left: Array, right: Array) -> Array:
+        return self.between(left, right).matrix()
+
+    def between(self, left: Array, right: Array) -> Tiles:
+        """The matrix of two sets of rows, not yet computed."""
+        if self.name == "rbf":
+            a, b = (self.gamma * np.einsum("ij,ij->i", rows, rows) for rows in (left, right))
+            if max(a.max(initial=0), b.max(initial=0)) <= EXPANSION_SAFE_BELOW:
+                first = np.column_stack([2 * self.gamma * left, -a, np.ones_like(a)]) / math.log(2)
+                return Tiles(first, np.column_stack([right, np.ones_like(b), -b]), _power_of_two)
+        return Tiles(left, right, self._by_formula)
+
+    def _by_formula(self, left: Array, right: Array, out: Array) -> Array:
         if self.function is not None:
             return _user_matrix(self.function, left, right)
         if self.name == "rbf":
-            return self._gaussian(left, right)
+            from scipy.spatial.distance import cdist
+
+            return np.asarray(np.exp(-self.gamma * cdist(left, right, "sqeuclidean")))
         inner = product(left, right.T)
         if self.name == "linear":
             return inner
         inner = self.gamma * inner + self.coef0
         return np.asarray(inner**self.degree if self.name == "poly" else np.tanh(inner))
-
-    def _gaussian(self, left: Array, right: Array) -> Array:
-        a, b = (self.gamma * np.einsum("ij,ij->i", rows, rows) for rows in (left, right))
-        if max(a.max(initial=0), b.max(initial=0)) > EXPANSION_SAFE_BELOW:
-            from scipy.spatial.distance import cdist
-
-            exponent = -self.gamma * cdist(left, right, "sqeuclidean")
-        else:  # one matrix product gives the whole exponent
-            first = np.column_stack([2 * self.gamma * left, -a, np.ones_like(a)])
-            exponent = first @ np.column_stack([right, np.ones_like(b), -b]).T
-        return np.asarray(np.exp(exponent, out=exponent))
 
     @property
     def is_polynomial(self) -> bool:
@@ -104,6 +109,11 @@ def require_positive_semidefinite(K: Array, kernel: Kernel) -> None:
             f"{values[-1]:.3g}), so the problem is not convex. Use a positive semidefinite "
             "kernel, such as rbf or poly, computed in double precision."
         ) from None
+
+
+def _power_of_two(left: Array, right: Array, out: Array) -> Array:
+    """One matrix product gives an RBF kernel's whole exponent, in base 2 as that is quicker."""
+    return np.asarray(np.exp2(np.dot(left, right.T, out), out=out))
 
 
 def _variance(data: Dataset) -> float:

@@ -8,6 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -19,7 +20,7 @@ from .errors import InputError
 from .kernels import Kernel, require_positive_semidefinite
 from .memory import require_memory
 from .rational import EPSILON, Number, is_exact, product, zeros
-from .tiles import WIDE_CHUNK, kernel_product, largest_entry, over_rows
+from .tiles import WIDE_CHUNK, Tiles, largest_entry, over_rows
 
 MOST_MONOMIALS = 1000
 LARGEST_STORED_GRAM = 2500  # rows; a larger matrix is computed in tiles as it is needed
@@ -126,13 +127,24 @@ class Gram:
 
     def apply(self, coef: Array) -> Array:
         if self.K is None:
-            return kernel_product(self.kernel, self.points, self.points, coef)
+            return self._tiles.product(coef)
         used = np.flatnonzero((coef != 0).reshape(len(coef), -1).any(axis=1))
         if 4 * len(used) > len(self) and not is_exact(self.K):
             return product(self.K, coef)
         return product(self.K[used].T, coef[used])
 
     def measure(self, coef: Array) -> tuple[Array, Array]:
+        key = coef.shape, coef.tobytes()  # a pass over K is dear, so the last one is kept
+        if key not in self._last:
+            self._last.clear()
+            self._last[key] = self._measure(coef)
+        return self._last[key]
+
+    @cached_property
+    def _last(self) -> dict[Any, tuple[Array, Array]]:
+        return {}
+
+    def _measure(self, coef: Array) -> tuple[Array, Array]:
         if self.kernel.name == "rbf":  # no entry is negative, so one pass gives both
             both = self.apply(np.stack([coef, np.abs(coef)], axis=-1).reshape(len(coef), -1))
             return both[:, 0::2].reshape(coef.shape), both[:, 1::2].reshape(coef.shape)
@@ -142,6 +154,8 @@ class Gram:
     def diagonal(self) -> Array:
         if self.K is not None:
             return np.diagonal(self.K)
+        if self.kernel.name == "rbf":
+            return np.ones(len(self))
         parts = np.array_split(self.points, len(self) // 64 + 1)
         return np.concatenate([np.diagonal(self.kernel(part, part)) for part in parts])
 
@@ -156,7 +170,7 @@ class Gram:
 
     def block(self, rows: Array, columns: Array) -> Array:
         if self.K is None:
-            return self.kernel(self.points[rows], self.points[columns])
+            return self._tiles.take(rows, columns).matrix()
         return np.asarray(self.K[np.ix_(rows, columns)])
 
     def take(self, rows: Array) -> "Gram":
@@ -192,7 +206,17 @@ class Gram:
     def at(self, X: Array, coef: Array) -> Array:
         if self.kernel.name == "precomputed":
             return np.asarray(X[:, self.points] @ coef)
-        return kernel_product(self.kernel, X - self.centre, self.points, coef)
+        return self.kernel.between(X - self.centre, self.points).product(coef)
+
+    def apply_on(self, rows: Array, coef: Array) -> Array:
+        """`apply`, at these rows alone."""
+        if self.K is None:
+            return self._tiles.take(rows, slice(None)).product(coef)
+        return np.asarray(self.apply(coef)[rows])
+
+    @cached_property
+    def _tiles(self) -> Tiles:
+        return self.kernel.between(self.points, self.points)
 
 
 Space = Features | Gram

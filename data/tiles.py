@@ -1,19 +1,21 @@
 """Work through a large matrix in pieces that fit the cache, on every core."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from contextvars import copy_context
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-TILE = 320  # a tile of this side stays in a core's own cache
+TILE_BYTES, TILE_WIDTH = 750_000, 480  # a tile this large stays in a core's own cache
 CHUNK = 2**16  # and so does a block of rows with this many cells
 WIDE_CHUNK = 2**19  # for a job that reads each cell only once
-CELLS_PER_THREAD = 1_000_000  # less would not repay starting a thread
+CELLS_PER_THREAD = 400_000  # less would not repay waking a thread
 
 Result = TypeVar("Result")
 Array = NDArray[Any]
@@ -34,7 +36,8 @@ def over_rows(
     worth = min(rows * columns // CELLS_PER_THREAD, len(chunks))
     if worth < 2 or (threads := min(worth, _blas()[1])) < 2:
         return run(0, 1)
-    with one_blas_thread(), ThreadPoolExecutor(threads - 1) as pool:
+    with one_blas_thread():
+        pool = _pool(os.getpid())
         others = [pool.submit(copy_context().run, run, k, threads) for k in range(1, threads)]
         return run(0, threads) + [result for other in others for result in other.result()]
 
@@ -46,27 +49,61 @@ def largest_entry(matrix: Array) -> float:
     return float(np.max(ends, initial=0))
 
 
-def kernel_product(
-    kernel: Callable[[Array, Array], Array], left: Array, right: Array, coef: Array
-) -> Array:
-    """K(left, right) @ coef without storing K, skipping the columns whose coefficient is zero."""
-    used = np.flatnonzero(coef.reshape(len(coef), -1).any(axis=1))
-    right, coef = right[used], coef[used]
-    result = np.zeros((len(left), *coef.shape[1:]), dtype=coef.dtype)
+@dataclass(frozen=True, eq=False)
+class Tiles:
+    """A matrix whose entries are computed from a row of `left` and a row of `right`."""
 
-    def add_band(rows: slice) -> None:
-        for first in range(0, len(right), TILE):
-            columns = slice(first, first + TILE)
-            result[rows] += kernel(left[rows], right[columns]) @ coef[columns]
+    left: Array
+    right: Array
+    tile: Callable[[Array, Array, Array], Array]  # the last argument is space that it may fill
 
-    over_rows(add_band, (len(left), len(right)), TILE * len(right))
-    return result
+    def take(self, rows: Array | slice, columns: Array | slice) -> "Tiles":
+        return replace(self, left=self.left[rows], right=self.right[columns])
+
+    def matrix(self) -> Array:
+        whole = np.empty((len(self.left), len(self.right)), dtype=self.left.dtype)
+
+        def fill(rows: slice) -> None:
+            band = whole[rows]
+            band[:] = self.tile(self.left[rows], self.right, band)
+
+        over_rows(fill, whole.shape, whole.size if whole.dtype == object else 2 * CHUNK)
+        return whole
+
+    def product(self, coef: Array) -> Array:
+        """matrix @ coef, without storing the matrix or computing a column that gets no weight."""
+        vectors = coef.reshape(len(coef), -1)
+        used, kind = np.flatnonzero(vectors.any(axis=1)), self.left.dtype
+        parts = np.array_split(used, len(used) // TILE_WIDTH + 1) if len(used) else []
+        blocks = [(self.right[part], vectors[part].T.astype(kind, order="C")) for part in parts]
+        result = np.zeros((vectors.shape[1], len(self.left)), dtype=kind)
+
+        def add_band(rows: slice) -> None:
+            left = self.left[rows]
+            space = np.empty(len(left) * len(parts[0]), dtype=kind)
+            for right, weights in blocks:
+                tile = self.tile(
+                    left, right, space[: len(left) * len(right)].reshape(len(left), -1)
+                )
+                for total, vector in zip(result, weights, strict=True):  # beats one thin product
+                    total[rows] += np.dot(tile, vector)
+
+        if blocks:
+            height = TILE_BYTES // (kind.itemsize * len(parts[0]))
+            over_rows(add_band, (len(self.left), len(used)), height * len(used))
+        return result.T.reshape(len(self.left), *coef.shape[1:])
 
 
 def one_blas_thread() -> AbstractContextManager[Any]:
     """For work that is shared out here, or too thin for BLAS's own threads to help."""
     limit: AbstractContextManager[Any] = _blas()[0].limit(limits=1)
     return limit
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, as threads do not survive a fork."""
+    return ThreadPoolExecutor(_blas()[1] - 1)
 
 
 @cache

@@ -39,8 +39,8 @@ class Conditioned:
 
     def gram(self, K: Array) -> Array:
         """A Gram matrix in these units."""
-        means = K.mean(axis=0)
-        return np.asarray((K - means - means[:, None] + means.mean()) * self.x_scale**2)
+        shift = (self.X / self.x_scale + self.mean / 2) @ self.mean
+        return np.asarray((K - (shift + shift[:, None])) * self.x_scale**2)
 
     def restore(self, reading: Reading) -> Solution:
         """The solution in the problem's own units."""
@@ -76,13 +76,15 @@ def condition(problem: Problem, known: Solution | None = None) -> Conditioned:
     if problem.rows not in _factors:
         _factors[problem.rows] = problem.rows.factor()
     H, y = _factors[problem.rows][0], problem.y
-    mean = H.mean(axis=0)
+    # A column with many zeros, as in a triangular factor, is quicker to solve left as it is.
+    mean = H.mean(axis=0) * (np.count_nonzero(H, axis=0) > 0.9 * len(H) - 2)
     X, y_scale = H - mean, _power_of_two(1 / problem.unit)
     if known is not None and not problem.model.classifies:
         y = _without_far_outliers(problem, known)
     scale: float | Array
     if not problem.model.penalty:
-        scale = _whitening(X)
+        mean = H.mean(axis=0)
+        scale = _whitening(X := H - mean)
     elif known is not None and (norm2 := problem.norm2(known)) > 0:
         scale = _power_of_two(math.sqrt(norm2) * y_scale)
     else:

@@ -7,13 +7,15 @@ from dataclasses import replace
 import numpy as np
 
 from ..data.dataset import Array
-from ..data.space import Features, Gram
+from ..data.space import LARGEST_STORED_GRAM, Features, Gram
 from ..formulations.losses import Box
 from ..formulations.model import Problem, Solution
 from .basis import guess_states
+from .coincidence import is_too_thin
 from .duplicates import without_repeats
 from .interior_point import interior_point
 from .levels import find_level
+from .low_rank import explicit_features
 from .newton import newton
 from .pivoting import polish
 from .screening import screen
@@ -21,44 +23,77 @@ from .smoothing import smoothed
 from .system import Stalled
 
 SMALL_KERNEL = 400  # rows; beyond this, decomposition beats factoring the whole matrix
+# How far the loss outweighs the penalty: where pairwise steps slow down, and where they give out.
+STIFF, VERY_STIFF = 5, 2e4
 
 
 def native(problem: Problem) -> Solution:
     """An approximate optimum, at about the right level if the model has to find its own."""
-    return without_repeats(problem, _solve, _at_root if problem.model.level_is_unknown else refined)
+    polish = _at_root if problem.model.level_is_unknown else refined
+    return without_repeats(problem, _solve, polish)
 
 
 def _solve(problem: Problem) -> Solution:
+    model, rows = problem.model, problem.rows
+    if not (isinstance(rows, Gram) and len(rows) > SMALL_KERNEL):
+        return _in_own_space(problem, problem)
+    slow = model.level_is_unknown or _stiffness(problem, model.level) > STIFF
+    features = explicit_features(rows) if slow else None
+    if features is None:
+        return _in_own_space(problem, problem)
+    explicit = replace(problem, rows=features)
+    found = _in_own_space(explicit, problem)
+    found = found if _is_tall(explicit) or is_too_thin(problem, found) else refined(explicit, found)
+    found = replace(found, coef=found.u / model.penalty)
+    if rows.K is not None or is_too_thin(problem, found) or not _is_bounded(problem):
+        return found  # the polish mends what the features missed
+    return at_level(problem, found.level, found)
+
+
+def _in_own_space(problem: Problem, original: Problem) -> Solution:
     model = problem.model
     if not model.level_is_unknown:
         return at_level(problem, model.level)
-    pilot = _search(problem, typical_level(problem) * (1e3 if model.forbids_slack else 1))
-    if not _is_tall(problem):
+    level = typical_level(problem) * (1e3 if model.forbids_slack else 1)
+    # Under such a kernel each solve is dear, and a large enough C may always separate.
+    step = 3e4 if model.forbids_slack and original.is_rounded else 30
+    pilot = _search(problem, level, step, lambda found: is_too_thin(original, found))
+    if not _is_tall(problem) or is_too_thin(original, pilot):
         return pilot
-    return _screened(
-        problem, pilot, lambda small, near: _at_root(small, _search(small, near.level))
-    )
+    return _screened(problem, pilot, lambda small, at: _at_root(small, _search(small, at.level)))
 
 
 def at_level(problem: Problem, level: float, near: Solution | None = None) -> Solution:
     """An approximate optimum at this C or δ."""
-    loss, space = problem.loss(level), problem.space
-    bounded = isinstance(loss, Box) and loss.bounded
+    space = problem.space
     if _is_tall(problem):
         pilot, finished = smoothed(problem, level, near)
         if finished:
             return pilot
-        return _screened(
-            problem, pilot, lambda small, _: refined(small, interior_point(small, level))
-        )
-    if not bounded:
+        return _screened(problem, pilot, lambda few, _: refined(few, interior_point(few, level)))
+    if not _is_bounded(problem):
         start = Solution.zero(space, level) if near is None else replace(near, level=level)
-        return newton(space, problem.model.penalty, loss, start)
-    if isinstance(space, Gram) and len(space) > SMALL_KERNEL:
+        return newton(space, problem.model.penalty, problem.loss(level), start)
+    is_large = isinstance(space, Gram) and len(space) > SMALL_KERNEL
+    if is_large and (len(space) > LARGEST_STORED_GRAM or _stiffness(problem, level) < VERY_STIFF):
         from .decomposition import decompose
 
         return decompose(problem, level, near)
     return interior_point(problem, level)
+
+
+def _is_bounded(problem: Problem) -> bool:
+    loss = problem.loss(problem.model.level)
+    return isinstance(loss, Box) and loss.bounded
+
+
+def _stiffness(problem: Problem, level: float) -> float:
+    """How far one row's pull can move its own f."""
+    if not _is_bounded(problem):
+        return np.inf
+    assert isinstance(problem.space, Gram)
+    box, size = problem.box(level), problem.space.diagonal().mean()
+    return float((box.upper - box.lower).mean() * size / (problem.model.penalty * problem.unit))
 
 
 def refined(problem: Problem, guess: Solution) -> Solution:
@@ -98,7 +133,12 @@ def _screened(
     return screen(problem, pilot, size, solve, 1e-10) or pilot
 
 
-def _search(problem: Problem, level: float) -> Solution:
+def _search(
+    problem: Problem,
+    level: float,
+    step: float = 30,
+    is_hopeless: Callable[[Solution], bool] = lambda _: False,
+) -> Solution:
     """Step by a factor until the model's level is bracketed, then close in on it in logarithms.
 
     It stops once so few rows change sides that pivoting is cheaper than another solve.
@@ -111,14 +151,14 @@ def _search(problem: Problem, level: float) -> Solution:
         surplus = float(model.surplus(problem, solution))
         if not model.fixes_scale_of_f:
             surplus /= problem.y @ solution.u
-        if surplus < 1e-6 if model.forbids_slack else surplus == 0:
+        if surplus == 0 or (model.forbids_slack and surplus < 1e-3) or is_hopeless(solution):
             break
         ends[surplus > 0] = (np.log(solution.level), surplus)
         if len(ends) == 2:
             (low, above), (high, below) = ends[True], ends[False]
             level = np.exp(low + (high - low) * np.clip(above / (above - below), 0.05, 0.95))
         else:
-            level *= 30 if surplus > 0 else 1 / 30
+            level *= step if surplus > 0 else 1 / step
         if not 1e-12 < level / typical < 1e18:
             break
         before, solution = solution, at_level(problem, float(level), solution)
@@ -133,6 +173,8 @@ def _at_root(problem: Problem, guess: Solution) -> Solution:
     with suppress(Stalled):
         optimum = polish(problem, guess.level, guess_states(problem, guess), guess.u)
         segment, root, _ = find_level(problem, optimum, guess.level)
+        if segment is optimum:
+            return optimum.solution(0, guess.level)
         level = 2 * segment.start if root is None else root
         solution = segment.solution(level, level)
         return (

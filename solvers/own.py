@@ -27,6 +27,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "tol_gap_rel": 1e-11,
         "tol_feas": 1e-10,
         "tol_ktratio": 1e-8,
+        "max_threads": 1,  # its threads slow it down on matrices of our sizes
     },
     "PIQP": {
         "eps_abs": 1e-10,
@@ -111,7 +112,7 @@ def solve_screened(
 
     on_margin = int((pilot.fitted == problem.loss(pilot.level).target).sum())
     size = 3 * problem.rows.width + 10 if isinstance(problem.rows, Features) else len(problem.y)
-    size = min(size, int(1.2 * on_margin) + 3 * min(on_margin, 20) + 10)
+    size = min(size, on_margin + min(3 * on_margin, 60) + 10)
     solution = screen(problem, pilot, size, solve, OWN_TOLERANCE)
     return replace(attempts[-1], solution=solution)
 

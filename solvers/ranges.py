@@ -6,11 +6,12 @@ import numpy as np
 
 from ..data.dataset import Array
 from ..data.rational import EPSILON, round_up
-from ..data.space import Features, Gram
+from ..data.space import Features
 from ..formulations.margins import Budget, HardMargin, flat_slack
 from ..formulations.model import Problem, Solution
 from ..formulations.setting import Setting
 from .basis import FEW_TIES
+from .coincidence import coincident_overlap
 from .levels import same_hyperplane
 from .route import solve_natively
 from .settling import Answer, polished, settle_columns
@@ -66,21 +67,17 @@ def _by_linear_programmes(
 
 def budget_range(setting: Setting, answer: Answer) -> tuple[float, float] | None:
     """From the least total slack of any hyperplane, up to the slack at which β = 0."""
-    y, w, space = setting.y, setting.select(setting.data.weight), setting.space
-    most = float(flat_slack(y, w))
-    if isinstance(space, Gram) and space.kernel.name == "rbf":
-        # It can fit any labels, except where one point has both.
-        _, point = np.unique(space.points, axis=0, return_inverse=True)
-        positive, negative = (np.bincount(point, w * (side * y > 0)) for side in (1, -1))
-        return float(2 * np.minimum(positive, negative).sum()), most
+    problem = setting.problem(Budget(0.0))
+    most = float(flat_slack(problem.y, problem.w))
+    if (overlap := coincident_overlap(problem)) is not None:
+        return float(overlap.sum()), most
     if answer.overlap is None and not isinstance(answer.problem.model, HardMargin):
         answer = solve_natively(setting, Budget(0.0))
     if not answer.certificate.holds:
         return None
     if answer.overlap is None:
         return 0.0, most
-    problem = answer.problem
-    if problem.is_rational and not problem.exact and problem.cells <= EXACT_RANGE:
+    if problem.is_rational and not answer.problem.exact and problem.cells <= EXACT_RANGE:
         exact = settle_columns(setting.exact_problem(Budget(0.0)), None, answer.solution)
         answer = answer if exact.overlap is None else exact
     assert answer.overlap is not None

@@ -6,6 +6,8 @@ from functools import partial
 from itertools import product
 from typing import Any
 
+import numpy as np
+
 from ..checks.certificate import Certificate
 from ..data.dataset import Array
 from ..data.memory import require_memory
@@ -23,6 +25,7 @@ from .scales import fit_scale, mad
 from .settling import Answer, judge, settle
 
 DEFAULT_SOLVERS = ("CLARABEL", "PIQP")  # the second is tried only if the first fails
+MOST_DENSE_ROWS = 2000  # CVXPY takes minutes on more
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,10 @@ def solve_by_form(
         answer = known or solve_natively(setting, model)
         if not answer.certificate.holds:
             return answer, Route(answer.steps)  # without a pilot there are no rows to choose
+        on_margin = int(np.sum(answer.solution.fitted == answer.problem.y))
+        if solver is None and min(on_margin, problem.rows.width) > MOST_DENSE_ROWS:
+            status = f"would need {on_margin:,} dense rows and was not run (name it to insist)"
+            return answer, Route(answer.steps, solver=solvers[0], status=status)
         attempt = partial(solve_screened, form, problem, pilot=answer.solution.rounded())
         own = attempt(solvers[0])
     else:

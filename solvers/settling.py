@@ -11,9 +11,10 @@ from ..data.dataset import Array
 from ..data.rational import Number, rational, rationals, zeros
 from ..data.space import Features
 from ..formulations.losses import Box
-from ..formulations.margins import Budget, Hinge, flat_slack
+from ..formulations.margins import Budget, HardMargin, Hinge, flat_slack
 from ..formulations.model import Problem, Solution, Verdict
 from .basis import FREE, guess_states
+from .coincidence import coincident_overlap, is_too_thin
 from .columns import independent_columns, narrowed, widened
 from .levels import find_level
 from .native import native
@@ -49,6 +50,8 @@ def settle(
     answer = settle_columns(problem, columns, guess)
     if answer.certificate.holds:
         limit = EXACT_FOR_DOUBT if problem.is_rational and not answer.decisive else 0
+    elif is_too_thin(problem, answer.solution):
+        limit = 0
     else:
         limit = EXACT_FOR_FAILURE if problem.is_rational else EXACT_FOR_DOUBT // 6
     piecewise = isinstance(problem.loss(answer.solution.level), Box)
@@ -93,6 +96,10 @@ def _settle(problem: Problem, guess: Solution | None) -> Answer:
     model = problem.model
     if isinstance(model, Budget) and model.budget >= flat_slack(problem.y, problem.w):
         return _without_hyperplane(problem)
+    if isinstance(model, Budget | HardMargin):
+        overlap = coincident_overlap(problem)
+        if overlap is not None and overlap.sum() > model.budget:
+            return _coinciding(problem, overlap)
     guess = guess if guess is not None and _is_usable(guess) else None
     if model.fits_scale:
         solution = fit_scale(problem, model.best_level, guess)
@@ -104,6 +111,8 @@ def _settle(problem: Problem, guess: Solution | None) -> Answer:
         solution = guess if steps else newton(problem.space, model.penalty, loss, start)
         answer = judge(problem, solution, steps or ("polish",), True)
         return answer if answer.certificate.holds or steps else _settle(problem, None)
+    if is_too_thin(problem, guess):
+        return Answer(problem, Verdict.UNSOLVED, Certificate(()), guess, steps)
     large = problem.cells > EXACT_FOR_DOUBT and not problem.exact
     if large and not model.level_is_unknown and _is_crisp(problem, guess):
         answer = judge(problem, guess, steps)
@@ -146,6 +155,16 @@ def _overlapping(problem: Problem, last: Segment, steps: tuple[str, ...], sure: 
         sure = bool(sure and inside and accurate and free.sum() == problem.space.width + 1)
     solution, certificate = last.solution(last.start, last.start), certify_overlap(problem, a)
     return Answer(problem, problem.model.if_overlapping, certificate, solution, steps, a, sure)
+
+
+def _coinciding(problem: Problem, a: Array) -> Answer:
+    """Points that have both labels overlap by themselves. They are the rows to screen for."""
+    assert isinstance(problem.model, Hinge)
+    assert problem.model.if_overlapping
+    u = a * problem.y
+    pilot = Solution(u, 0.0, u, np.where(a > 0, 1, 2) * problem.y, 1.0)
+    certificate = certify_overlap(problem, a)
+    return Answer(problem, problem.model.if_overlapping, certificate, pilot, ("native",), a, True)
 
 
 def _without_hyperplane(problem: Problem) -> Answer:

@@ -20,7 +20,7 @@ def smo(
     The pair is chosen by its second-order gain (Fan, Chen and Lin, 2005).
     """
     n, far = len(u), 1e300
-    diagonal, score = np.diag(K).copy(), np.empty(n)
+    diagonal, score = np.diag(K).astype(np.float64), np.empty(n)
     # Adding these to the gains hides the rows that cannot rise, or fall, without a branch.
     no_rise, no_fall = np.where(u < upper, 0.0, -far), np.where(u > lower, 0.0, far)
     violation = far

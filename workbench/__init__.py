@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from marginlab.solving import formulation as formulation
     from marginlab.solving import solve as solve
     from marginlab.sweeping import sweep as sweep
+    from marginlab.verifying import verify as verify
 
 
 def __getattr__(name: str) -> Any:

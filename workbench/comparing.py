@@ -7,6 +7,7 @@ from typing import Any
 
 from marginlab.comparison import Comparison
 from marginlab.data.errors import InputError, listing
+from marginlab.data.space import Gram
 from marginlab.formulations import FORMS, find_form
 from marginlab.formulations.form import Form
 from marginlab.formulations.margins import HardMargin, Hinge, Penalised
@@ -14,6 +15,7 @@ from marginlab.formulations.model import Model
 from marginlab.formulations.regression import Huber
 from marginlab.formulations.setting import Setting
 from marginlab.options import is_classification, make_model, make_setting, parameter_names, split
+from marginlab.solvers.evidence import Evidence
 from marginlab.solvers.fit import Fit
 from marginlab.solvers.own import find_solver
 from marginlab.solvers.progress import report, working
@@ -107,7 +109,7 @@ def _equivalent_fits(
             else:
                 known = answers.get(model) or _carried_over(source, setting, model)
                 fit = fit_form(form, setting, model, model.parameters, solver, screen, known)
-            if fit.certified or not fit.route.status:
+            if fit.route.evidence != Evidence.WRONG:
                 answers[model] = fit.answer
             fits[f"{form.name} ({solver})" if index else form.name] = fit
             report("forms")
@@ -118,6 +120,9 @@ def _matching(form: Form, source: Fit) -> Model | None:
     """The form's model at the source's parameter, or None if nothing corresponds to it."""
     if form.model is type(source.model):
         return source.model
+    space = source.setting.space
+    if form.model is HardMargin and isinstance(space, Gram) and space.K is None and source.budget:
+        return None  # on so many rows it would cost far more than the problem that was asked
     if form.model is HardMargin or (
         isinstance(source.model, HardMargin) and form.is_hard({"C": math.inf})
     ):

@@ -42,7 +42,7 @@ def test_a_figure_from_a_file(tmp_path):
     ("line", "words"),
     [
         ("hull --out a.png", "Did you mean 'hulls'"),
-        ("hulls --out a.jpg", ".png, .svg or .pdf"),
+        ("hulls --out a.jpg", ".png, .svg, .pdf"),
         ("hulls --out nowhere/a.png", "does not exist"),
         ("hulls --kernel rbf --out a.png", "linear kernel"),
         ("hulls --target y --out a.png", "needs DATA"),

@@ -79,7 +79,7 @@ def test_ctrl_c_is_no_traceback(monkeypatch):
     def interrupt(*arguments, **options):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(ml, "compare", interrupt, raising=False)
+    monkeypatch.setattr("marginlab.comparing.compare", interrupt)
     result = run("compare separable")
     assert (result.exit_code, result.stderr.strip()) == (130, "Interrupted.")
 
