@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .errors import InputError, listing
+from .tabulation import cell
 
 Array = NDArray[Any]
 
@@ -90,7 +91,8 @@ class Dataset:
         n, p = self.X.shape
         target = f"target {self.target}"
         if classify:
-            target += f" (+1: {self.classes[1]}, −1: {self.classes[0]})"
+            negative, positive = map(cell, self.classes)
+            target += f" (+1: {positive}, −1: {negative})"
         columns = f"{p} feature{'s' * (p != 1)} ({listing(self.features, 4)})"
         return "\n".join([f"{self.source}: {n:,} rows, {columns}, {target}", *self.notes])
 

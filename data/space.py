@@ -146,7 +146,8 @@ class Gram:
 
     def _measure(self, coef: Array) -> tuple[Array, Array]:
         if self.kernel.name == "rbf":  # no entry is negative, so one pass gives both
-            both = self.apply(np.stack([coef, np.abs(coef)], axis=-1).reshape(len(coef), -1))
+            both = np.stack([coef, np.abs(coef)], axis=-1).reshape(len(coef), -1)
+            both = self._tiles.symmetric_product(both) if self.K is None else self.apply(both)
             return both[:, 0::2].reshape(coef.shape), both[:, 1::2].reshape(coef.shape)
         lengths = np.sqrt(np.abs(self.diagonal()))  # |K(x, x′)| ≤ ‖h(x)‖·‖h(x′)‖
         return self.apply(coef), np.multiply.outer(lengths, lengths @ np.abs(coef))
@@ -208,7 +209,7 @@ class Gram:
             return np.asarray(X[:, self.points] @ coef)
         return self.kernel.between(X - self.centre, self.points).product(coef)
 
-    def apply_on(self, rows: Array, coef: Array) -> Array:
+    def apply_on(self, rows: Array | slice, coef: Array) -> Array:
         """`apply`, at these rows alone."""
         if self.K is None:
             return self._tiles.take(rows, slice(None)).product(coef)

@@ -1,5 +1,6 @@
 """Work through a large matrix in pieces that fit the cache, on every core."""
 
+import math
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +8,7 @@ from contextlib import AbstractContextManager
 from contextvars import copy_context
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import combinations_with_replacement
 from typing import Any, TypeVar
 
 import numpy as np
@@ -92,6 +94,33 @@ class Tiles:
             height = TILE_BYTES // (kind.itemsize * len(parts[0]))
             over_rows(add_band, (len(self.left), len(used)), height * len(used))
         return result.T.reshape(len(self.left), *coef.shape[1:])
+
+    def symmetric_product(self, vectors: Array) -> Array:
+        """`product` for a symmetric matrix. Among the weighted rows, each tile serves twice."""
+        weighted, result = vectors.any(axis=1), np.zeros(vectors.shape)
+        used, others = np.flatnonzero(weighted), np.flatnonzero(~weighted)
+        result[others] = self.take(others, slice(None)).product(vectors)
+        inner, weights = self.take(used, used), vectors[used].T.copy()
+        side = math.isqrt(TILE_BYTES // 8)
+        parts = [slice(start, start + side) for start in range(0, len(used), side)]
+        pairs = list(combinations_with_replacement(parts, 2))
+
+        def add_tiles(some: slice) -> Array:
+            totals, space = np.zeros(weights.shape), np.empty(side**2)
+            for rows, columns in pairs[some]:
+                tile = inner.take(rows, columns).computed_in(space)
+                for total, vector in zip(totals, weights, strict=True):
+                    total[rows] += np.dot(tile, vector[columns])
+                    total[columns] += np.dot(vector[rows], tile) if rows != columns else 0
+            return totals
+
+        result[used] = np.transpose(sum(over_rows(add_tiles, (len(pairs), side**2), 0)))
+        return result
+
+    def computed_in(self, space: Array) -> Array:
+        """The matrix, in the start of this flat array if the formula can use it."""
+        shape = len(self.left), len(self.right)
+        return self.tile(self.left, self.right, space[: math.prod(shape)].reshape(shape))
 
 
 def one_blas_thread() -> AbstractContextManager[Any]:

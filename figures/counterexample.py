@@ -1,37 +1,38 @@
 """A few points, with two answers that should have been the same."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from ..data.dataset import Array
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from .drawing import Drawing
+from .style import BLUE, RED, styled
 
 Line = tuple[Array, float]  # β and the intercept
 
-# Okabe and Ito's colours: the reference's, then the user's. Dashes and markers differ as well.
+# The reference's look, then the user's.
 STYLES: tuple[dict[str, Any], ...] = (
-    {"color": "#0072B2", "linestyle": "-"},
-    {"color": "#D55E00", "linestyle": "--"},
+    {"color": BLUE, "linestyle": "-"},
+    {"color": RED, "linestyle": "--"},
 )
 
 
+@styled
 def draw_lines(
     X: Array,
     y: Array,
     lines: Mapping[str, Line | None],
     classifies: bool,
     title: str,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """Each answer as f against x, as a boundary in the plane, or failing those as f at each row."""
     if X.shape[1] > 1 + classifies:
         fitted = {label: line and X @ line[0] + line[1] for label, line in lines.items()}
         return draw_rows(fitted, "f(x)", title, ax)
-    ax = ax or _new_axes()
+    ax = Drawing(ax).axes[0]
     if X.shape[1] == 1:
         places = np.column_stack([X, y])
         _draw_functions(ax, X, lines, classifies)
@@ -49,11 +50,12 @@ def draw_lines(
     return _finish(ax, title)
 
 
+@styled
 def draw_rows(
-    values: Mapping[str, Array | None], quantity: str, title: str, ax: "Axes | None" = None
-) -> "Axes":
+    values: Mapping[str, Array | None], quantity: str, title: str, ax: Axes | None = None
+) -> Axes:
     """Each answer's value at each row."""
-    ax = ax or _new_axes()
+    ax = Drawing(ax).axes[0]
     for (label, each), style, marker in zip(values.items(), STYLES, "ox", strict=True):
         shown = np.empty(0) if each is None else each
         ax.plot(shown, marker, color=style["color"], fillstyle="none", ms=9, mew=2, label=label)
@@ -62,9 +64,7 @@ def draw_rows(
     return _finish(ax, title)
 
 
-def _draw_functions(
-    ax: "Axes", X: Array, lines: Mapping[str, Line | None], classifies: bool
-) -> None:
+def _draw_functions(ax: Axes, X: Array, lines: Mapping[str, Line | None], classifies: bool) -> None:
     ends = _ends(X)[:, 0]
     for (label, line), style in zip(lines.items(), STYLES, strict=True):
         f = line[0] * ends + line[1] if line else np.full(2, np.nan)
@@ -74,7 +74,7 @@ def _draw_functions(
     ax.set(xlabel="x1", ylabel="y and f(x)")
 
 
-def _draw_boundaries(ax: "Axes", X: Array, lines: Mapping[str, Line | None]) -> None:
+def _draw_boundaries(ax: Axes, X: Array, lines: Mapping[str, Line | None]) -> None:
     ends = _ends(X)
     for (label, line), style in zip(lines.items(), STYLES, strict=True):
         if line is None or np.abs(line[0]).max() * np.ptp(ends) < 1e-6:
@@ -94,13 +94,7 @@ def _ends(X: Array) -> Array:
     return np.array([middle - reach, middle + reach])
 
 
-def _new_axes() -> "Axes":
-    from matplotlib.figure import Figure
-
-    return Figure(figsize=(6, 5), layout="constrained").add_subplot()
-
-
-def _finish(ax: "Axes", title: str) -> "Axes":
+def _finish(ax: Axes, title: str) -> Axes:
     ax.set_title(title, parse_math=False)
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.13), ncols=2, frameon=False)
     return ax

@@ -4,7 +4,7 @@ import io
 import textwrap
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -186,11 +186,11 @@ def check_figure_path(path: PathLike, inputs: Iterable[PathLike] = ()) -> str:
 
 @styled
 def render(
-    figure: Drawing | Figure, kind: str, small: bool = False, dpi: int | None = None
+    figure: Drawing | Figure | Axes, kind: str, small: bool = False, dpi: int | None = None
 ) -> bytes:
     """The figure as the bytes of a PNG, SVG or PDF file. A `small` PNG has only 256 colours."""
     buffer = io.BytesIO()
-    figure.figure.savefig(buffer, format=kind, dpi=dpi, metadata=dict(FORMATS[kind]))
+    cast(Figure, figure.figure).savefig(buffer, format=kind, dpi=dpi, metadata=dict(FORMATS[kind]))
     if small and kind == "png":
         image, buffer = Image.open(buffer).convert("RGB"), io.BytesIO()
         image.quantize(method=Image.Quantize.MAXCOVERAGE).save(buffer, "png")
@@ -198,7 +198,10 @@ def render(
 
 
 def save(
-    figure: Drawing | Figure, path: PathLike, inputs: Iterable[PathLike] = (), small: bool = False
+    figure: Drawing | Figure | Axes,
+    path: PathLike,
+    inputs: Iterable[PathLike] = (),
+    small: bool = False,
 ) -> None:
     """Write what `render` gives for the path's suffix: whole, and never over one of `inputs`."""
     content = render(figure, check_figure_path(path, inputs), small)

@@ -3,7 +3,8 @@
 import inspect
 import warnings
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
+from multiprocessing.pool import ThreadPool
 from typing import Any
 
 import cvxpy as cp
@@ -39,6 +40,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "SCS": {"eps_abs": 1e-9, "eps_rel": 1e-9, "max_iters": 50_000, "time_limit_secs": 30},
     "HIGHS": {"time_limit": 30},
 }
+IN_A_THREAD_ABOVE = 100_000  # cells
 COPIES = 30  # CVXPY and a solver hold about this many copies of the data
 
 
@@ -80,7 +82,7 @@ def solve_whole(
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         try:
             typed = call(form.build, values)
-            typed.solve(solver=solver, **OPTIONS.get(solver, {}))
+            _solve_interruptibly(typed, solver, cells > IN_A_THREAD_ABOVE)
         except cp.SolverError as error:
             return OwnAnswer(solver, "failed" if "failed" in str(error) else UNSUPPORTED, n)
         except (cp.DCPError, ValueError, ArithmeticError):
@@ -115,6 +117,21 @@ def solve_screened(
     size = min(size, on_margin + min(3 * on_margin, 60) + 10)
     solution = screen(problem, pilot, size, solve, OWN_TOLERANCE)
     return replace(attempts[-1], solution=solution)
+
+
+def _solve_interruptibly(typed: cp.Problem, solver: str, in_a_thread: bool) -> None:
+    """`typed.solve`, but Ctrl-C works: Clarabel ignores it, and OSQP and SCS swallow it."""
+    options = dict(OPTIONS.get(solver, {}))
+    data, chain, inverse = typed.get_problem_data(solver, solver_opts=options)
+    work = partial(chain.solve_via_data, typed, data, solver_opts=options)
+    if in_a_thread:
+        with ThreadPool(1) as pool:  # its threads are daemons, so leaving need not wait
+            raw = pool.apply(work)
+    else:
+        raw = work()
+    if "interrupted" in str(raw["info"] if solver == "SCS" else getattr(raw, "info", "")):
+        raise KeyboardInterrupt
+    typed.unpack_results(raw, chain, inverse)
 
 
 def takes_gram(form: Form) -> bool:

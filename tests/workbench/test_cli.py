@@ -7,7 +7,6 @@ import time
 import pytest
 from click.testing import CliRunner
 
-import marginlab as ml
 from marginlab.cli import commands
 from marginlab.formulations import FORMS
 from marginlab.solvers import progress

@@ -23,22 +23,20 @@ def verify(
     FUNCTION takes X, y (±1, or a response) and at most one of C, budget and delta. It returns a
     CVXPY problem whose variables are named beta, intercept, alpha or M.
     """
-    from marginlab.data.output import atomic_output, check_output
     from marginlab.user_forms import split_reference
 
     inputs = [split_reference(form)[0]]
     if plot is not None:
-        if not plot.lower().endswith((".png", ".pdf", ".svg")):
-            raise ml.InputError(f"Cannot draw to {plot!r}. End its name in .png, .pdf or .svg.")
-        check_output(plot, inputs)
+        from marginlab import figures
+
+        figures.check_figure_path(plot, inputs)
     result = ml.verify(form, against, problems=problems, seed=seed, seconds=seconds)
     if as_json:
         print_json(result.to_dict())
     else:
         click.echo(result)
     if plot and result.counterexample:
-        with atomic_output(plot, inputs) as temporary:
-            result.counterexample.plot().figure.savefig(temporary, dpi=150)
+        figures.save(result.counterexample.plot(), plot, inputs)
         click.echo(f"Wrote {plot}.", err=True)
     elif plot:
         click.echo(f"There is no counterexample to draw, so {plot} was not written.", err=True)

@@ -11,7 +11,6 @@ import numpy as np
 
 from marginlab.data.dataset import Array
 from marginlab.data.tabulation import Table, plain
-from marginlab.figures.counterexample import Line, draw_lines, draw_rows
 from marginlab.user_forms import UserForm, name_of
 from marginlab.verifying.breaches import broken_condition, written
 from marginlab.verifying.distance import Optimum
@@ -133,6 +132,8 @@ class Counterexample:
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the points with both answers."""
+        from marginlab.figures.counterexample import Line, draw_lines, draw_rows
+
         optimum, answer, fit = self._optimum, self.outcome.answer, self._optimum.fit
         title = f"{self.name} against {fit.form}{self._settings}"
         if "u" in self.yours and "beta" not in self.yours:  # such a dual has no line to draw
