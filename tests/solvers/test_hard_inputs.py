@@ -184,3 +184,15 @@ def test_where_nothing_certifies_it_says_so(monkeypatch):
     assert comparison.agree is False
     assert "NOT CERTIFIED" in repr(comparison)
     assert "NOT CERTIFIED" in repr(comparison.fits["dual"])
+
+
+@pytest.mark.parametrize("seed", [31, 57, 65, 69, 93])
+def test_an_rbf_fit_is_never_certified_for_its_rounded_matrix_alone(seed):
+    X, y, _ = awkward(seed)
+    fit = ml.solve("max-margin", X, y > y.mean(), kernel="rbf")
+    assert ("NOT CERTIFIED" in repr(fit)) != fit.certified
+    assert not fit.certified or ml.prove(fit).holds
+
+
+def test_a_constant_column_leaves_the_median():
+    assert ml.solve("lad", [[1]] * 4, [1, 2, 4, 9]).objective == 10
