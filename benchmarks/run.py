@@ -12,7 +12,11 @@ import sys
 import time
 import warnings
 
+from tempfile import TemporaryDirectory
+
 import click
+import numpy as np
+import pandas
 import psutil
 from jobs import JOBS
 from optimum import suboptimality
@@ -75,6 +79,11 @@ def other_timings():
         command = [sys.executable, *words.split("|")]
         seconds = quickest(lambda c=command: subprocess.run(c, check=True, capture_output=True))
         yield " ".join(["python", *command[1:]]), seconds
+    with TemporaryDirectory() as folder:
+        file = f"{folder}/classes.csv"
+        np.savetxt(file, np.column_stack(classes(100_000, 20)), delimiter=",", fmt="%.6g")
+        yield "ml.load, a 100,000×21 CSV file", quickest(lambda: ml.load(file))
+        yield "pandas.read_csv, the same", quickest(lambda: pandas.read_csv(file))
     for name, data in [
         ("breast-cancer", [ml.load("breast-cancer")]),
         ("5,000×50", classes(5000, 50)),

@@ -1,6 +1,7 @@
 """The ranges of C and of the budget that belong to a classifier's fit."""
 
 import math
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from .settling import Answer, polished, settle_columns
 from .system import Stalled
 
 EXACT_RANGE = 5000  # cells; up to here the least budget is right to the last bit
+
+# A range belongs to the data, so the fits of a comparison share it.
+_budget_ranges: WeakKeyDictionary[Setting, tuple[float, float] | None] = WeakKeyDictionary()
 
 
 @np.errstate(all="ignore")
@@ -67,6 +71,12 @@ def _by_linear_programmes(
 
 def budget_range(setting: Setting, answer: Answer) -> tuple[float, float] | None:
     """From the least total slack of any hyperplane, up to the slack at which β = 0."""
+    if setting not in _budget_ranges:
+        _budget_ranges[setting] = _budget_range(setting, answer)
+    return _budget_ranges[setting]
+
+
+def _budget_range(setting: Setting, answer: Answer) -> tuple[float, float] | None:
     problem = setting.problem(Budget(0.0))
     most = float(flat_slack(problem.y, problem.w))
     if (overlap := coincident_overlap(problem)) is not None:
