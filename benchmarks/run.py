@@ -11,7 +11,8 @@ import subprocess
 import sys
 import time
 import warnings
-
+from functools import partial
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
@@ -20,7 +21,7 @@ import pandas
 import psutil
 from jobs import JOBS
 from optimum import suboptimality
-from problems import classes
+from problems import classes, responses
 
 import marginlab as ml
 from marginlab.data.tabulation import Table
@@ -73,26 +74,41 @@ def contest(name, limit):
         yield name, "{:,}×{:,}".format(*job.shape), who, seconds, ratio, peak, excess
 
 
-def other_timings():
-    """Whole commands, and the proofs, which have no peer."""
-    for words in ("-c|import cvxpy", "-m|marginlab|--help", "-m|marginlab|compare|overlapping"):
-        command = [sys.executable, *words.split("|")]
-        seconds = quickest(lambda c=command: subprocess.run(c, check=True, capture_output=True))
-        yield " ".join(["python", *command[1:]]), seconds
-    with TemporaryDirectory() as folder:
-        file = f"{folder}/classes.csv"
-        np.savetxt(file, np.column_stack(classes(100_000, 20)), delimiter=",", fmt="%.6g")
-        yield "ml.load, a 100,000×21 CSV file", quickest(lambda: ml.load(file))
-        yield "pandas.read_csv, the same", quickest(lambda: pandas.read_csv(file))
-    for name, data in [
-        ("breast-cancer", [ml.load("breast-cancer")]),
-        ("5,000×50", classes(5000, 50)),
-    ]:
-        fit = ml.solve("penalised", *data)
-        yield (
-            f"prove penalised, {name}",
-            quickest(lambda fit=fit: ml.prove(fit).holds or sys.exit(1)),
-        )
+COMMANDS = (
+    "--help",
+    "compare overlapping",
+    "compare breast-cancer",
+    "derive penalised",
+    "verify {examples}/my_forms.py:my_primal --against penalised",
+    "report mixture --out report.html",
+    "gallery --out gallery",
+)
+
+
+def other_timings(folder):
+    """Whole commands, and functions that have no peer."""
+
+    def command(*words):
+        run = partial(subprocess.run, [sys.executable, *words], check=True, capture_output=True)
+        return quickest(partial(run, cwd=folder))
+
+    yield "python -c 'import cvxpy'", command("-c", "import cvxpy")
+    examples = Path(__file__).resolve().parent.parent / "examples"
+    for line in COMMANDS:
+        words = [word.format(examples=examples) for word in line.split()]
+        yield "marginlab " + " ".join(line.split()[:2]), command("-m", "marginlab", *words)
+    file = f"{folder}/classes.csv"
+    np.savetxt(file, np.column_stack(classes(100_000, 20)), delimiter=",", fmt="%.6g")
+    yield "load, a CSV file of 100,000×21", quickest(partial(ml.load, file))
+    yield "pandas.read_csv, the same", quickest(partial(pandas.read_csv, file))
+    fits = {
+        "penalised, breast-cancer (569×30)": ml.solve("penalised", ml.load("breast-cancer")),
+        "penalised, 5,000×50": ml.solve("penalised", *classes(5000, 50)),
+        "huber, 5,000×50": ml.solve("huber", *responses(5000, 50), delta=1.345),
+    }
+    for name, fit in fits.items():
+        assert ml.prove(fit).holds
+        yield f"prove {name}", quickest(partial(ml.prove, fit))
 
 
 def draw_scaling(rows, path):
@@ -135,7 +151,8 @@ def main(names, limit, plot):
         columns = dict(zip(COLUMNS, zip(*rows, strict=True), strict=True))
         click.echo(Table(columns, formats=FORMATS).markdown())
     if "other" in names or not names:
-        what, seconds = zip(*other_timings(), strict=True)
+        with TemporaryDirectory() as folder:
+            what, seconds = zip(*other_timings(folder), strict=True)
         click.echo(Table({"job": what, "seconds": seconds}, formats=FORMATS).markdown())
     if plot:
         draw_scaling(rows, plot)
