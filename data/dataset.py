@@ -1,5 +1,6 @@
 """A validated data set: finite features, a target and a weight for each row."""
 
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -13,6 +14,7 @@ from .tabulation import cell
 Array = NDArray[Any]
 
 MAX_SPARSE_CELLS = 200_000_000  # sparse input is made dense: 1.6 GB
+SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)?")  # pandas's name for an index that it saved
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +46,16 @@ class Dataset:
         """The labels that play −1 and +1."""
         labels = self.labels.tolist()
         if len(labels) == 1:
-            raise InputError(
-                f"The target {self.target!r} has only one class, {labels[0]!r}; "
-                "a classifier needs two."
-            )
+            cause = f"has only one class, {labels[0]!r}; a classifier needs two."
+            raise InputError(" ".join([f"The target {self.target!r}", cause, *self.notes]))
         if self.positive is None and len(labels) > 2:
-            raise InputError(
-                f"The target {self.target!r} has {len(labels)} classes ({listing(labels)}). "
+            cause = (
+                f"has {len(labels)} classes ({listing(labels)}). "
                 "Set one against the rest with --positive (positive= in Python)."
             )
+            if not self.is_categorical:
+                cause += " If it is a measurement, ask for a regression: --delta, or --forms huber."
+            raise InputError(" ".join([f"The target {self.target!r}", cause, *self.notes]))
         positive = labels[-1] if self.positive is None else self.find_label(self.positive)
         others = [label for label in labels if label != positive]
         return others[0] if len(others) == 1 else f"not {positive}", positive
@@ -86,6 +89,22 @@ class Dataset:
         typed = None if self.typed is None else self.typed[rows]
         return replace(self, X=self.X[rows], y=self.y[rows], weight=self.weight[rows], typed=typed)
 
+    def matching_points(self, X: Any) -> Array:
+        """New points in these features. Columns go by name, unless none of their names is ours."""
+        names = X.features if isinstance(X, Dataset) else _text(getattr(X, "columns", ()))
+        missing = [name for name in self.features if name not in names]
+        if 0 < len(missing) < len(self.features):
+            raise InputError(f"X lacks the fit's feature {listing(missing)}. Rename its columns.")
+        if not missing and names != self.features:
+            order = [names.index(name) for name in self.features]
+            X = X.X[:, order] if isinstance(X, Dataset) else X[[X.columns[j] for j in order]]
+        points, p = X.X if isinstance(X, Dataset) else as_matrix(X), len(self.features)
+        if not isinstance(X, Dataset) and np.ndim(X) == 1 and len(points) == p:
+            points = points.T
+        if points.shape[1] != p:
+            raise InputError(f"The fit has {p} features, but X has {points.shape[1]}.")
+        return points
+
     def describe(self, classify: bool) -> str:
         """Which columns, target and positive class are in use."""
         n, p = self.X.shape
@@ -107,6 +126,8 @@ class Dataset:
 
 def as_dataset(X: Any, y: Any = None, sample_weight: Any = None, positive: Any = None) -> Dataset:
     """Validate a Dataset, arrays, or a DataFrame with `y` a Series or one of its column names."""
+    if isinstance(sample_weight, str):
+        X, sample_weight = _without_column(X, "sample_weight", sample_weight)
     if isinstance(X, Dataset):
         if y is not None:
             raise InputError("A data set already has its target; leave y out.")
@@ -150,9 +171,10 @@ def _from_arrays(X: Any, y: Any) -> Dataset:
     if y is None:
         raise InputError("The target y is missing. Pass X and y, or a data set from ml.load.")
     if isinstance(y, str):
-        if y not in getattr(X, "columns", ()):
-            raise InputError(f"y names the column {y!r}, but X has no such column.")
-        X, y = X.drop(columns=y), X[y]
+        X, y = _without_column(X, "y", y)
+    saved = [name for name in getattr(X, "columns", ()) if SAVED_INDEX.fullmatch(str(name))]
+    notes = (f"Left out as row labels: {listing(saved)}.",) if saved else ()
+    X = X.drop(columns=saved) if saved else X
     matrix, target = as_matrix(X), _target(y)
     if len(target) != len(matrix):
         raise InputError(
@@ -160,7 +182,14 @@ def _from_arrays(X: Any, y: Any) -> Dataset:
         )
     names = getattr(X, "columns", [f"x{j + 1}" for j in range(matrix.shape[1])])
     name = str(getattr(y, "name", None) or "y")
-    return Dataset(matrix, target, _weights(np.ones(len(target)), len(target)), _text(names), name)
+    weight = _weights(np.ones(len(target)), len(target))
+    return Dataset(matrix, target, weight, _text(names), name, notes=notes)
+
+
+def _without_column(X: Any, role: str, name: str) -> tuple[Any, Any]:
+    if name not in getattr(X, "columns", ()):
+        raise InputError(f"{role} names the column {name!r}, but X has no such column.")
+    return X.drop(columns=name), X[name]
 
 
 def _text(items: Any) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .cells import MISSING, Column, fold
+from .dataset import SAVED_INDEX
 from .errors import InputError, listing
 from .layout import TARGET_NAMES
 from .table import Table
@@ -58,6 +59,9 @@ def assign_roles(
         for j in (j for j in unfit if j != y):
             left_out[unfit[j]].append(table.name(j))
         notes += [f"Left out as {kind}: {listing(names)}." for kind, names in left_out.items()]
+        counters = [table.name(j) for j in chosen if _counts_rows(table.columns[j])]
+        if counters and len(chosen) > 1:
+            notes.append(f"Kept as a feature, though it only counts the rows: {listing(counters)}.")
     if not chosen:
         raise InputError(
             " ".join(["No column of numbers is left for the features.", *notes])
@@ -84,7 +88,7 @@ def _find_features(table: Table, features: str | Sequence[Name]) -> list[int]:
 def _unfit_as(table: Table, j: int, first: bool) -> str | None:
     """Why a column is no feature unless the user asks for it."""
     column, name = table.columns[j], fold(table.names[j])
-    if first and _ROW_LABELS.fullmatch(name):
+    if (first and _ROW_LABELS.fullmatch(name)) or SAVED_INDEX.fullmatch(table.names[j]):
         return "row labels"
     if column.missing.all() or (not name and column.missing.mean() > 0.5):
         return "empty"
@@ -95,6 +99,11 @@ def _unfit_as(table: Table, j: int, first: bool) -> str | None:
     if _COUNTER.fullmatch(name) and (np.diff(column.numbers) == 1).all():
         return "row labels"
     return "text" if column.is_text and not column.is_boolean else None
+
+
+def _counts_rows(column: Column) -> bool:
+    numbers = column.numbers
+    return len(numbers) > 9 and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
 
 
 def _may_be_classes(column: Column) -> bool:

@@ -46,7 +46,8 @@ def weigh(
     rescaled = abs(stretch - 1) > OWN_TOLERANCE
     if not rescaled:
         distance = max(distance, (low - shift) / height, (shift - high) / height)
-    sound = own.kkt is not None and replace(own.kkt, tolerance=tolerance).holds
+    assert own.kkt
+    sound = replace(own.kkt, tolerance=tolerance).holds or is_perfect(answer)
     if sound and distance <= tolerance:
         moved = rescaled or abs(shift - (low + high) / 2) > 10 * OWN_TOLERANCE * height
         return (Evidence.EQUALLY_OPTIMAL if moved else Evidence.AGREES), distance
@@ -56,6 +57,15 @@ def weigh(
         if worse <= 1e-3 * OWN_TOLERANCE * size * np.abs(best.u).sum():
             return Evidence.EQUALLY_OPTIMAL, distance
     return None, distance
+
+
+def is_perfect(answer: Answer) -> bool:
+    """Whether a regression has no residual to speak of, nor so any scale for its own conditions."""
+    problem, best = answer.problem, answer.solution.rounded()
+    if problem.model.classifies:
+        return False
+    residuals = problem.y.astype(float) - best.fitted[: len(problem.y)]
+    return bool(not best.u.any() or np.abs(residuals).max() <= 1e-7 * problem.unit)
 
 
 def is_wrong(form: Form, model: Model) -> bool:

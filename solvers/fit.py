@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..checks.certificate import Certificate
-from ..data.dataset import Array, Dataset, as_matrix
+from ..data.dataset import Array, Dataset
 from ..data.errors import InputError
 from ..data.rational import rational, rationals
 from ..data.tabulation import Table, plain
@@ -262,7 +262,7 @@ class Fit:
         """f at new points."""
         if not self.has_solution:
             raise InputError(f"This fit has no function to predict with: it is {self.verdict}.")
-        points, setting, solution = self._new_points(X), self.setting, self._rounded
+        points, setting, solution = self.data.matching_points(X), self.setting, self._rounded
         coef = solution.coef
         if len(coef) != setting.space.width:
             coef = self.answer.problem.per_row(coef)
@@ -277,17 +277,6 @@ class Fit:
         negative, positive = self.data.classes
         kind = None if type(negative) is type(positive) else object
         return np.asarray(np.array([negative, positive], dtype=kind)[(f > 0).astype(int)])
-
-    def _new_points(self, X: Any) -> Array:
-        features = self.data.features
-        if set(map(str, getattr(X, "columns", ()))) >= set(features):
-            X = X.rename(columns=str)[list(features)]  # by name, whatever their order
-        points = X.X if isinstance(X, Dataset) else as_matrix(X)
-        if np.ndim(X) == 1 and len(points) == len(features):
-            points = points.T
-        if points.shape[1] != len(features):
-            raise InputError(f"The fit has {len(features)} features, but X has {points.shape[1]}.")
-        return points
 
     def _on_all_rows(self, values: Array) -> Array:
         if self.setting.kept is None:

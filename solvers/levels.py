@@ -33,11 +33,11 @@ def find_level(
         return float(16 * EPSILON * size)
 
     before = surplus(optimum.solution(0, level))
-    if before == 0:
-        return optimum, level, problem.exact or hard
-    direction = 1 if before > 0 else -1
+    direction = 1 if before >= 0 else -1
     for segment in along_level(optimum, level, direction):
         start, end = segment.start, 2 * segment.start if segment.end is None else segment.end
+        if before == 0:
+            return segment, start, problem.exact or hard
         solution = segment.solution(end, end)
         after = surplus(solution)
         moves = problem.exact or abs(after - before) > noise(solution)

@@ -173,8 +173,6 @@ def _at_root(problem: Problem, guess: Solution) -> Solution:
     with suppress(Stalled):
         optimum = polish(problem, guess.level, guess_states(problem, guess), guess.u)
         segment, root, _ = find_level(problem, optimum, guess.level)
-        if segment is optimum:
-            return optimum.solution(0, guess.level)
         level = 2 * segment.start if root is None else root
         solution = segment.solution(level, level)
         return (

@@ -54,9 +54,12 @@ class Path:
         """From 0 to infinity, unless floating point gave out first."""
         return self.pieces[0].low, self.pieces[-1].high
 
-    def at(self, level: float) -> Fit:
-        """The certified fit at this C or δ, read off its piece."""
-        start, level = time.perf_counter(), checked(self.parameter, level)
+    def at(self, level: float | None = None, /, **named: float) -> Fit:
+        """The certified fit at this `C` or `delta`, read off its piece."""
+        for name in named.keys() - {self.parameter}:
+            raise InputError(f"This path is in {self.parameter}, not in {name}.")
+        start = time.perf_counter()
+        level = checked(self.parameter, named.get(self.parameter, level))
         model = replace(self.model, **{self.parameter: level})
         problem = self.setting.problem(model)
         index = bisect_left(self.pieces, level, hi=len(self.pieces) - 1, key=lambda p: p.high)

@@ -19,7 +19,7 @@ from ..formulations.losses import Box
 from ..formulations.model import Model, Problem
 from ..formulations.setting import Setting
 from .columns import independent_columns, narrowed, widened
-from .evidence import Evidence, is_wrong, weigh
+from .evidence import Evidence, is_perfect, is_wrong, weigh
 from .own import UNSUPPORTED, OwnAnswer, solve_screened, solve_whole, takes_gram
 from .scales import fit_scale, mad
 from .settling import Answer, judge, settle
@@ -118,6 +118,7 @@ def solve_by_form(
             if (outcome := weigh(again, answer))[0]:
                 own, (evidence, distance) = again, outcome
                 break
+    own = replace(own, kkt=None) if is_perfect(answer) else own
     steps = (*answer.steps, own.solver) if screened else (own.solver, *answer.steps)
     return answer, _route(steps, evidence or Evidence.RESCUED, own, distance)
 

@@ -43,7 +43,7 @@ def fit_scale(
         if not wanted > ZERO_SCALE * problem.unit + 1e-14 * np.abs(near.fitted).max():
             raise ZeroScale(
                 "The robust scale of the residuals is zero: a hyperplane fits too many of the "
-                "rows exactly. Use the huber form, and give delta in the response's own units."
+                "rows exactly. Give a Huber form a fixed --delta, in the response's own units."
             )
         x, error = math.log(level), math.log(wanted / level)
         low, high = (x, high) if error > 0 else (low, x)

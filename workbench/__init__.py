@@ -17,6 +17,7 @@ _HOMES = {
     "load": "data.load",
     "path": "paths",
     "prove": "proving",
+    "report": "reporting",
     "solve": "solving",
     "sweep": "sweeping",
     "verify": "verifying",
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from marginlab.formulations.model import Verdict as Verdict
     from marginlab.paths import path as path
     from marginlab.proving import prove as prove
+    from marginlab.reporting import report as report
     from marginlab.solvers.fit import Fit as Fit
     from marginlab.solving import formulation as formulation
     from marginlab.solving import solve as solve
@@ -42,6 +44,8 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("marginlab")
     if name not in _HOMES:
         raise AttributeError(f"module 'marginlab' has no attribute {name!r}")
     return getattr(import_module(f"marginlab.{_HOMES[name]}"), name)

@@ -112,7 +112,7 @@ class Comparison:
         return [*notes, self._conclusion()]
 
     def _conclusion(self) -> str:
-        fit, count = self.reference, len(self.independent)
+        fit, count = self.reference, len({self.fits[name].form for name in self.independent})
         wrong = [name for name, each in self.fits.items() if each.route.evidence == Evidence.WRONG]
         if wrong:
             return f"The forms DISAGREE: check {listing(wrong)}."
@@ -124,7 +124,9 @@ class Comparison:
         if fit.kkt.largest:
             certified += f" to {fit.kkt.largest:.0e}"
         if self.agree:
-            return f"Agree: {count} forms reach the same {found} on their own; it is {certified}."
+            solves = f" in {len(self.independent)} solves" * (len(self.independent) > count)
+            who = f"{count} forms reach" if count > 1 else "one form reaches"
+            return f"Agree: {who} the same {found} unaided{solves}; it is {certified}."
         unaided = f"{count} form{'s' * (count != 1)} reached it unaided"
         return f"The {found} is {certified}, but agreement is not shown: {unaided}."
 

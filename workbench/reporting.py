@@ -12,16 +12,19 @@ from latex2mathml.converter import convert
 
 from marginlab import figures
 from marginlab.comparison import Comparison
+from marginlab.data.errors import InputError
+from marginlab.data.output import PathLike, atomic_output, check_output
 from marginlab.data.tabulation import cell
 from marginlab.formulations import FORMS
 from marginlab.formulations.margins import Hinge, Penalised
 from marginlab.formulations.notation import to_latex
 from marginlab.formulations.regression import Huber
+from marginlab.solvers import progress
 from marginlab.solvers.fit import Fit
 from marginlab.solvers.native import typical_level
-from marginlab.solvers.progress import report
 from marginlab.solving import fit_form
 
+SUFFIXES = (".html", ".htm")
 FRAMES = 20  # positions of the slider, besides the fit's own
 MOST_POINTS = 1000  # rows of the per-point table
 
@@ -33,6 +36,17 @@ class Frame:
     readings: dict[str, str]
     picture: str
     is_own: bool
+
+
+def report(comparison: Comparison, path: PathLike) -> None:
+    """Write the result of `compare` as one HTML file that works offline."""
+    if not isinstance(comparison, Comparison):
+        raise InputError(f"report takes the result of compare, not a {type(comparison).__name__}.")
+    check_output(path, suffixes=SUFFIXES)
+    with progress.working("Making the report"):
+        page = report_html(comparison)
+    with atomic_output(path) as file:
+        file.write_text(page, encoding="utf-8")
 
 
 def report_html(comparison: Comparison) -> str:
@@ -121,6 +135,6 @@ def _readings(fit: Fit) -> dict[str, str]:
 
 
 def _picture(drawing: figures.Drawing) -> str:
-    report("figures")
+    progress.report("figures")
     content = figures.render(drawing, "png", small=True)
     return "data:image/png;base64," + b64encode(content).decode()

@@ -145,3 +145,35 @@ def test_a_zero_scale_is_named(form):
 def test_bad_input_names_its_cause(form, data, options, cause):
     with pytest.raises(ml.InputError, match=cause):
         ml.solve(form, *data, **options)
+
+
+def test_new_columns_go_by_name_or_not_at_all():
+    X, y = blobs(0)
+    frame = pd.DataFrame(X, columns=["h", "c"])
+    fit = ml.solve("penalised", frame, y)
+    assert fit.decision_function(frame[["c", "h"]]) == pytest.approx(fit.fitted)
+    with pytest.raises(ml.InputError, match="lacks the fit's feature h"):
+        fit.predict(frame[["c", "h"]].rename(columns={"h": "H"}))
+
+
+def test_a_frames_saved_index_is_no_feature_and_its_weights_go_by_name():
+    X, y = blobs(0)
+    w = np.arange(len(y)) % 3
+    frame = pd.DataFrame({"Unnamed: 0": np.arange(len(y)), "x": X[:, 0], "w": w, "y": y})
+    fit = ml.solve("penalised", frame, "y", sample_weight="w")
+    assert fit.beta == pytest.approx(ml.solve("penalised", X[:, :1], y, sample_weight=w).beta)
+    assert "row labels" in repr(fit)
+
+
+@pytest.mark.parametrize("shape", [(5, 1), (6, 30)])
+def test_the_huber_forms_agree_on_a_perfect_fit(shape):
+    X = np.random.default_rng(0).integers(0, 9, shape)
+    comparison = ml.compare(X, 1 + 0.1 * X[:, 0], delta=1)
+    assert len(comparison.independent) == 4
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_budget_or_nu_on_a_flat_can_be_proved(seed):
+    X, y = np.random.default_rng(seed).integers(0, 5, (6, 2)), [1, -1] * 3
+    assert ml.prove(ml.solve("budget-min-norm", X, y, budget=1 + seed % 3)).holds
+    assert ml.prove(ml.solve("nu", X, y, nu=0.5)).holds
