@@ -14,16 +14,21 @@ from marginlab.formulations.margins import HardMargin, Hinge, Penalised
 from marginlab.formulations.model import Model
 from marginlab.formulations.regression import Huber
 from marginlab.formulations.setting import Setting
-from marginlab.options import is_classification, make_model, make_setting, parameter_names, split
+from marginlab.options import (
+    LEADERS,
+    is_classification,
+    make_model,
+    make_setting,
+    parameter_names,
+    split,
+    split_names,
+)
 from marginlab.solvers.evidence import Evidence
 from marginlab.solvers.fit import Fit
 from marginlab.solvers.own import find_solver
 from marginlab.solvers.progress import report, working
 from marginlab.solvers.settling import Answer, judge
 from marginlab.solving import fit_form
-
-# The form that takes each parameter as it is given; the others get it converted.
-LEADERS = {"C": "penalised", "budget": "budget-min-norm", "nu": "nu"}
 
 
 def compare(
@@ -42,11 +47,11 @@ def compare(
     options are those of `solve`.
     """
     data, given, rest = split(X, y, options)
-    solvers: list[str | None] = [find_solver(name) for name in _names(solver)] or [None]
-    named = [find_form(name) for name in _names(forms) if name.lower() != "all"]
+    solvers: list[str | None] = [find_solver(name) for name in split_names(solver)] or [None]
+    named = [find_form(name) for name in split_names(forms) if name.lower() != "all"]
     classifies = is_classification(data, given, named)
     family = Hinge if classifies else Huber
-    everything = "all" in map(str.lower, _names(forms))
+    everything = "all" in map(str.lower, split_names(forms))
     chosen = [
         form
         for form in FORMS.values()
@@ -161,13 +166,10 @@ def _leader(given: Mapping[str, Any], classifies: bool) -> Form:
         raise InputError(
             f"Give only one of {listing(names)}: compare converts it for the other forms."
         )
-    return FORMS["min-norm" if given.get("C") == math.inf else LEADERS[names[0] if names else "C"]]
+    if given.get("C") == math.inf:
+        return FORMS["min-norm"]
+    return FORMS[LEADERS[names[0] if names else "C"]]
 
 
 def _taken(form: Form, given: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in given.items() if name in parameter_names(form)}
-
-
-def _names(value: str | Sequence[str] | None) -> list[str]:
-    items = [value] if isinstance(value, str) else value or []
-    return list(dict.fromkeys(name.strip() for item in items for name in str(item).split(",")))

@@ -14,7 +14,8 @@ from marginlab.data.examples import mixture_densities
 from marginlab.data.load import load
 from marginlab.figures import Drawing
 from marginlab.figures.drawing import require, require_certified
-from marginlab.options import KERNEL_OPTIONS, PARAMETERS, SOFTNESS, is_classification
+from marginlab.formulations import find_form
+from marginlab.options import KERNEL_OPTIONS, SOFTNESS, default_forms
 from marginlab.paths import path
 from marginlab.solvers.fit import Fit
 from marginlab.solving import solve
@@ -40,7 +41,7 @@ def _classifier(data: Dataset, **options: Any) -> Fit:
 def _boundary(data: Dataset, **options: Any) -> Drawing:
     if _classifies(data, options):
         return figures.boundary(_classifier(data, **options))
-    return figures.boundary(solve("svr" if "epsilon" in options else "huber", data, **options))
+    return figures.boundary(solve(default_forms(data, options)[0], data, **options))
 
 
 def _max_margin(data: Dataset, **options: Any) -> Drawing:
@@ -175,6 +176,4 @@ def draw(name: str, data: Dataset | None = None, **options: Any) -> tuple[Drawin
 
 
 def _classifies(data: Dataset, options: Mapping[str, Any]) -> bool:
-    if "epsilon" in options:
-        return False
-    return is_classification(data, {name: options[name] for name in PARAMETERS if name in options})
+    return find_form(default_forms(data, options)[0]).model.classifies

@@ -18,7 +18,9 @@ from marginlab.formulations.regression import Huber
 from marginlab.formulations.setting import Setting
 
 PARAMETERS = ("C", "budget", "nu", "delta", "epsilon", "ridge", "scale")
-SOFTNESS = {"C", "budget", "nu"}  # a classifier takes one of these
+# A classifier takes one of these parameters, and this form takes it as it is given.
+LEADERS = {"C": "penalised", "budget": "budget-min-norm", "nu": "nu"}
+SOFTNESS = set(LEADERS)
 KERNEL_OPTIONS = ("kernel", "gamma", "degree", "coef0")
 DATA_OPTIONS = ("sample_weight", "positive", "class_weight", "standardise")
 EFFICIENT_DELTA = 1.345  # robust scales: 95% as efficient as least squares on normal errors
@@ -38,6 +40,22 @@ def split(
     if str(parameters.get("C")).lower() in ("inf", "infinity"):
         parameters["C"] = math.inf
     return data, parameters, given
+
+
+def split_names(value: str | Sequence[str] | None) -> list[str]:
+    """The distinct names in "a,b", or in a list of such texts."""
+    items = [value] if isinstance(value, str) else value or []
+    return list(dict.fromkeys(name.strip() for item in items for name in str(item).split(",")))
+
+
+def default_forms(data: Dataset, options: Mapping[str, Any]) -> list[str]:
+    """The forms that the parameters imply, or else the target, when none is named."""
+    given = {name: options[name] for name in PARAMETERS if name in options}
+    if "epsilon" in given:
+        return ["svr"]
+    if not is_classification(data, given):
+        return ["huber"]
+    return [form for name, form in LEADERS.items() if name in given] or ["penalised"]
 
 
 def is_classification(data: Dataset, given: Mapping[str, Any], named: Sequence[Form] = ()) -> bool:

@@ -11,14 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 from joblib import Parallel, delayed
 
-from marginlab.comparing import LEADERS, _names
 from marginlab.data.dataset import Dataset, as_dataset
 from marginlab.data.errors import InputError, listing
 from marginlab.data.load import load
 from marginlab.data.output import PathLike
 from marginlab.data.tabulation import SHOWN_ROWS, Table, plain
 from marginlab.formulations import find_form
-from marginlab.options import PARAMETERS, is_classification
+from marginlab.options import default_forms, split_names
 from marginlab.solvers.own import find_solver
 from marginlab.solvers.progress import report, working
 from marginlab.sweep_cells import Cell, Outcome, combinations, digest, make_axes
@@ -125,7 +124,7 @@ def sweep(
             "use kernel='precomputed'."
         )
     datasets, paths = _read(X, y, sample_weight, positive)
-    cells = _cells(datasets, _names(forms), _solvers(solver), axes, folds and int(folds))
+    cells = _cells(datasets, split_names(forms), _solvers(solver), axes, folds and int(folds))
     digests = {name: digest(data) for name, data in datasets.items()}
     keys = [cell.key(digests[cell.name]) for cell in cells]
 
@@ -177,7 +176,7 @@ def _read(
 
 def _solvers(solver: str | Sequence[str | None] | None) -> list[str | None]:
     given = solver if isinstance(solver, str) else [name or "auto" for name in solver or ()]
-    found = [None if name.lower() == "auto" else find_solver(name) for name in _names(given)]
+    found = [None if name.lower() == "auto" else find_solver(name) for name in split_names(given)]
     return list(dict.fromkeys(found)) or [None]
 
 
@@ -195,22 +194,13 @@ def _cells(
         )
     cells = []
     for name, data in datasets.items():
-        chosen = {form.name: form for form in map(find_form, forms or _default_forms(data, axes))}
+        chosen = {form.name: form for form in map(find_form, forms or default_forms(data, axes))}
         for form in chosen.values():
             for options, solver in product(combinations(form, axes), solvers):
                 cells.append(Cell(name, data, form.name, solver, options, folds))
     for option in axes.keys() - {option for cell in cells for option in cell.options}:
         raise InputError(f"None of the forms and kernels to sweep takes {option}. Leave it out.")
     return cells
-
-
-def _default_forms(data: Dataset, axes: Mapping[str, Any]) -> list[str]:
-    given = {name: axes[name] for name in PARAMETERS if name in axes}
-    if "epsilon" in given:
-        return ["svr"]
-    if not is_classification(data, given):
-        return ["huber"]
-    return [form for name, form in LEADERS.items() if name in given] or ["penalised"]
 
 
 def _run(cells: Mapping[str, Cell], jobs: int | None) -> Iterator[tuple[str, Outcome]]:

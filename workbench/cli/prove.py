@@ -1,5 +1,6 @@
 """prove: make an exact proof, or check a saved one."""
 
+import math
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -7,9 +8,6 @@ from typing import Any
 import click
 
 from marginlab.cli.options import finish, json_option, print_json, problem_options, read
-
-# With no form named, the first of these parameters that is given chooses one.
-FORM_OF = {"epsilon": "svr", "budget": "budget-min-norm", "nu": "nu", "C": "penalised"}
 
 
 @click.command()
@@ -50,7 +48,7 @@ def _prove(
 
     from marginlab.data.output import check_output
     from marginlab.formulations import find_form
-    from marginlab.options import is_classification, make_model, make_setting, split
+    from marginlab.options import default_forms, make_model, make_setting, split
     from marginlab.proving import prove
     from marginlab.proving.limits import require_provable
     from marginlab.solving import solve
@@ -60,9 +58,7 @@ def _prove(
     dataset = read(source, options)
     _, given, rest = split(dataset, None, options)
     if form is None:
-        form = next((name for parameter, name in FORM_OF.items() if parameter in given), None)
-        form = "dual" if given.get("C") == float("inf") else form
-    form = form or ("penalised" if is_classification(dataset, given) else "huber")
+        form = "dual" if given.get("C") == math.inf else default_forms(dataset, given)[0]
     definition = find_form(form)
     model = make_model(definition, given)
     require_provable(definition.name, make_setting(dataset, model.classifies, **rest), model)
