@@ -16,11 +16,10 @@ import pytest
 from click.testing import CliRunner
 
 import marginlab as ml
-from marginlab import sweep_cells
 from marginlab.cli import commands
 from marginlab.figures import render
 from marginlab.solvers import progress
-from marginlab.sweep_cells import Cell
+from marginlab.sweeping.cells import Cell
 from marginlab.validation import cross_validate
 from support import blobs, line, plant
 
@@ -162,7 +161,7 @@ def test_bad_input_is_refused_before_any_work(options, cause, solved):
 def test_a_killed_sweep_resumes(solved):
     script = """
 import os, signal, marginlab as ml
-from marginlab.sweep_cells import Cell
+from marginlab.sweeping.cells import Cell
 run = Cell.run
 Cell.run = lambda cell: run(cell) if cell.options["C"] < 3 else os.kill(os.getpid(), signal.SIGKILL)
 ml.sweep("overlapping", C=[1, 2, 3, 4], checkpoint="cells")
@@ -210,7 +209,7 @@ def test_a_changed_cell_is_never_reused(change):
 
 def test_a_failed_cell_is_tried_again(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(sweep_cells, "solve", lambda *args, **options: 1 / 0)
+        patch.setattr("marginlab.sweeping.cells.solve", lambda *args, **options: 1 / 0)
         assert not ml.sweep(X, y, checkpoint="cells").holds
     assert ml.sweep(X, y, checkpoint="cells").holds
 

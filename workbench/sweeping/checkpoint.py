@@ -11,7 +11,7 @@ from pathlib import Path
 
 from marginlab.data.errors import InputError
 from marginlab.data.output import PathLike, atomic_output, check_output
-from marginlab.sweep_cells import Outcome
+from marginlab.sweeping.cells import Outcome
 
 FORMAT = 1
 HEADER = {"marginlab": "sweep", "format": FORMAT}

@@ -1,31 +1,25 @@
-"""The cells of a sweep: which there are, what identifies each, and what solving one gives."""
+"""The cells of a sweep: what identifies each, and what solving it gives."""
 
 import hashlib
 import json
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from concurrent.futures import BrokenExecutor
 from dataclasses import asdict, dataclass
-from itertools import product
 from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from marginlab.checks.certificate import Certificate
 from marginlab.data.dataset import Dataset
-from marginlab.data.errors import InputError, unknown
-from marginlab.data.kernels import OPTIONS
-from marginlab.data.parameters import RANGES, checked
+from marginlab.data.errors import InputError
 from marginlab.data.tabulation import plain
 from marginlab.formulations.conditions import Group
-from marginlab.formulations.form import Form
-from marginlab.options import KERNEL_OPTIONS, PARAMETERS, make_model, parameter_names
 from marginlab.solvers.display import route_remark
 from marginlab.solvers.fit import Fit
 from marginlab.solving import solve
 from marginlab.validation import cross_validate
 
-AXES = (*PARAMETERS, *KERNEL_OPTIONS, "class_weight", "standardise", "screen")
-WORDS = {("gamma", "scale"), ("gamma", "auto"), ("class_weight", "balanced")}
 WORTH_REPEATING = 10.0  # seconds; loading a solver can take several of them
 
 _warmed: set[tuple[Any, ...]] = set()
@@ -120,53 +114,28 @@ def digest(data: Dataset) -> str:
     return total.hexdigest()
 
 
-def make_axes(options: Mapping[str, Any]) -> dict[str, list[Any]]:
-    """Each option's values, checked, and in one spelling."""
-    axes = {}
-    for name, given in options.items():
-        name = name.replace("standardize", "standardise")
-        if name not in AXES:
-            raise unknown("option", name, AXES)
-        several = isinstance(given, Sequence | np.ndarray | Iterator | set)
-        values = list(given) if several and not isinstance(given, str) else [given]
-        if not values:
-            raise InputError(f"{name} has no values. Give at least one, or leave it out.")
-        if any(value is not None for value in values):
-            axes[name] = [_canonical(name, value) for value in values]
-    return {name: axes[name] for name in AXES if name in axes}
+def run_cells(cells: Mapping[str, Cell], jobs: int | None) -> Iterator[tuple[str, Outcome]]:
+    """Each cell's key and outcome, as soon as it has one."""
+    pending, alone = dict(cells), False
+    while pending:
+        batch = list(pending.items())[: 1 if alone else None]
+        parallel = Parallel(jobs, batch_size=1, return_as="generator_unordered")
+        try:
+            for key, outcome in parallel(delayed(_solve)(*each) for each in batch):
+                del pending[key]
+                yield key, outcome
+            alone = False
+        except BrokenExecutor:
+            # A dead worker takes every running cell with it. The one to blame also dies alone.
+            if alone:
+                key = batch[0][0]
+                del pending[key]
+                yield key, Outcome.failure("Its process died, perhaps for lack of memory.")
+            alone = not alone
 
 
-def combinations(form: Form, axes: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
-    """Every distinct combination of the options that this form and each kernel take."""
-    found = {}
-    for values in product(*axes.values()):
-        given = {k: v for k, v in zip(axes, values, strict=True) if v is not None}
-        parameters = {name: given[name] for name in parameter_names(form) if name in given}
-        make_model(form, parameters)  # what no data could mend is refused before any work
-        names = {*parameters, *OPTIONS.get(str(given.get("kernel")), ())}
-        names |= {"kernel", "standardise", "screen"}
-        if form.model.classifies:
-            names.add("class_weight")
-        options = {name: value for name, value in given.items() if name in names}
-        found[repr(options)] = options
-    return list(found.values())
-
-
-def _canonical(name: str, value: Any) -> Any:
-    if value is None or (name == "kernel" and callable(value)):
-        return value
-    if name == "class_weight" and isinstance(value, Mapping):
-        return {plain(label): checked(name, weight) for label, weight in value.items()}
-    if name in ("standardise", "screen"):
-        return bool(value)
-    word = str(value).strip().lower()
-    if name == "kernel" and word not in OPTIONS:
-        raise unknown("kernel", value, OPTIONS)
-    if name == "C" and word in ("inf", "infinity"):
-        return math.inf
-    if name not in RANGES or (name, word) in WORDS:
-        return word
-    return int(checked(name, value)) if name == "degree" else checked(name, value)
+def _solve(key: str, cell: Cell) -> tuple[str, Outcome]:
+    return key, cell.run()
 
 
 def _training_error(fit: Fit, data: Dataset) -> float | None:
