@@ -61,22 +61,10 @@ file_options = group(
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option("--drop-missing", is_flag=True, help="Drop rows with a missing value."),
 )
-parameter_options = group(
-    click.option("--C", "C", type=Number(), help="The penalty on slack."),
-    click.option("--budget", type=Number(), help="The budget of slack."),
-    click.option("--nu", type=Number(), help="The ν of the ν-SVM."),
-    click.option(
-        "--delta", type=Number(), help="Huber's threshold; by default 1.345 robust scales."
-    ),
-    click.option("--scale", type=click.Choice(["mad"]), help="Count --delta in robust scales."),
-    click.option("--epsilon", type=Number(), help="The half-width of SVR's tube."),
+scale_option = click.option(
+    "--scale", type=click.Choice(["mad"]), help="Count --delta in robust scales."
 )
-setting_options = group(
-    click.option("--ridge", type=Number(), help="A regression's penalty λ, on ½‖β‖²."),
-    click.option("--kernel", metavar="NAME", help="linear, poly, rbf, sigmoid or precomputed."),
-    click.option("--gamma", type=Number("scale", "auto"), help="The kernel's γ."),
-    click.option("--degree", type=int, help="The polynomial kernel's degree."),
-    click.option("--coef0", type=Number(), help="The kernel's constant."),
+preparation_options = group(
     click.option(
         "--class-weight",
         callback=_class_weight,
@@ -90,6 +78,24 @@ setting_options = group(
         default=None,
         help="Standardise the features; β is still in their units.",
     ),
+)
+parameter_options = group(
+    click.option("--C", "C", type=Number(), help="The penalty on slack."),
+    click.option("--budget", type=Number(), help="The budget of slack."),
+    click.option("--nu", type=Number(), help="The ν of the ν-SVM."),
+    click.option(
+        "--delta", type=Number(), help="Huber's threshold; by default 1.345 robust scales."
+    ),
+    scale_option,
+    click.option("--epsilon", type=Number(), help="The half-width of SVR's tube."),
+)
+setting_options = group(
+    click.option("--ridge", type=Number(), help="A regression's penalty λ, on ½‖β‖²."),
+    click.option("--kernel", metavar="NAME", help="linear, poly, rbf, sigmoid or precomputed."),
+    click.option("--gamma", type=Number("scale", "auto"), help="The kernel's γ."),
+    click.option("--degree", type=int, help="The polynomial kernel's degree."),
+    click.option("--coef0", type=Number(), help="The kernel's constant."),
+    preparation_options,
 )
 problem_options = group(file_options, parameter_options, setting_options)
 whole_option = click.option("--whole", is_flag=True, help="Give CVXPY every row, however many.")

@@ -1,24 +1,24 @@
 """sweep."""
 
 import os
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from marginlab.cli.options import (
     FILE_OPTIONS,
-    _class_weight,
+    Decorator,
     file_options,
     finish,
     group,
     json_option,
+    preparation_options,
     print_json,
     read,
+    scale_option,
+    whole_option,
 )
 from marginlab.data.errors import InputError
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 AXES = {
     "C": "Penalties on slack.",
@@ -34,7 +34,7 @@ AXES = {
 }
 
 
-def _list_option(name: str, text: str) -> Callable[[Command], Command]:
+def _list_option(name: str, text: str) -> Decorator:
     def values(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Any:
         return ",".join(given).split(",") if given else None
 
@@ -49,17 +49,9 @@ def _list_option(name: str, text: str) -> Callable[[Command], Command]:
 @_list_option("forms", "The forms; by default the parameters or the target pick them.")
 @_list_option("solver", "Installed CVXPY solvers, 'native' or 'auto'.")
 @group(*(_list_option(name, text) for name, text in AXES.items()))
-@click.option("--scale", type=click.Choice(["mad"]), help="Count --delta in robust scales.")
-@click.option(
-    "--class-weight",
-    callback=_class_weight,
-    metavar="WEIGHTS",
-    help="'balanced', or LABEL=WEIGHT,…",
-)
-@click.option(
-    "--standardise", "--standardize", is_flag=True, default=None, help="Standardise the features."
-)
-@click.option("--whole", is_flag=True, help="Give CVXPY every row, however many there are.")
+@scale_option
+@preparation_options
+@whole_option
 @click.option("--folds", type=int, help="Also cross-validate, with this many folds.")
 @click.option("--jobs", type=int, help="How many processes to use; -1 for every core.")
 @click.option("--out", metavar="FILE", help="Write the table, as .csv, .md or .tex.")
