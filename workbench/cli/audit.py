@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 import marginlab as ml
-from marginlab.cli.options import finish, json_option, print_json, problem_options, read
+from marginlab.cli.options import json_option, problem_options, read
+from marginlab.cli.output import finish, print_result
 
 
 def _numbers(ctx: click.Context, param: click.Parameter, text: str) -> list[float]:
@@ -29,5 +30,5 @@ def audit(data: str, beta: list[float], intercept: float, as_json: bool, **optio
     """Judge coefficients from elsewhere against the certified optimum."""
     dataset = read(data, options)
     result = ml.audit((beta, intercept), dataset, **options)
-    print_json(result.to_dict()) if as_json else click.echo(repr(result))
+    print_result(result, as_json)
     finish(result.holds)

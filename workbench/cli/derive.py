@@ -2,7 +2,8 @@
 
 import click
 
-from marginlab.cli.options import finish, json_option
+from marginlab.cli.options import json_option
+from marginlab.cli.output import finish
 
 FORMATS = {".tex": "latex", ".md": "markdown"}
 

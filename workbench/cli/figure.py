@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from marginlab.cli.options import FILE_OPTIONS, finish, problem_options, read
+from marginlab.cli.options import FILE_OPTIONS, problem_options, read
+from marginlab.cli.output import finish
 
 
 @click.command()

@@ -1,8 +1,7 @@
-"""The options that several commands share, and what they all do with them."""
+"""The options that several commands share, and how they are read."""
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
@@ -125,11 +124,3 @@ def compared(data: Dataset, options: dict[str, Any]) -> Comparison:
 
     forms = [*options.pop("forms"), *["all"] * options.pop("everything")]
     return compare(data, forms=forms, screen=not options.pop("whole"), **options)
-
-
-def print_json(value: Any) -> None:
-    click.echo(json.dumps(value, allow_nan=False))
-
-
-def finish(passed: bool) -> None:
-    click.get_current_context().exit(0 if passed else 1)

@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from marginlab.cli.options import finish, json_option, print_json, problem_options, read
+from marginlab.cli.options import json_option, problem_options, read
+from marginlab.cli.output import finish, print_json, print_result
 
 
 @click.command()
@@ -68,7 +69,7 @@ def _prove(
     proof = prove(replace(fit, given={**fit.given, **kernel}), numbers)
     if out is not None and proof.holds:
         proof.save(out)
-    print_json(proof.to_dict()) if as_json else click.echo(proof)
+    print_result(proof, as_json)
     if out is not None:
         click.echo(f"Saved {out}" if proof.holds else f"{out} was not written.", err=True)
     finish(proof.holds)
@@ -83,5 +84,8 @@ def _check(path: str, as_json: bool) -> None:
         status, reason = check_file(path)
     if status == 2:
         raise InputError(reason)
-    print_json({"holds": status == 0, "reason": reason}) if as_json else click.echo(reason)
+    if as_json:
+        print_json({"holds": status == 0, "reason": reason})
+    else:
+        click.echo(reason)
     finish(status == 0)

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from marginlab.cli.options import compared, comparison_options, finish, problem_options, read
+from marginlab.cli.options import compared, comparison_options, problem_options, read
+from marginlab.cli.output import finish
 
 
 @click.command()

@@ -9,15 +9,14 @@ from marginlab.cli.options import (
     compared,
     comparison_options,
     file_options,
-    finish,
     group,
     json_option,
-    print_json,
     problem_options,
     read,
     setting_options,
     whole_option,
 )
+from marginlab.cli.output import Output, finish
 
 out_option = click.option("--out", metavar="FILE", help="Save the table as .csv, .md or .tex.")
 output_options = group(
@@ -101,45 +100,3 @@ def path(data: str, **options: Any) -> None:
     result = ml.path(dataset, **options)
     output.give(result)
     finish(result.certified)
-
-
-class Output:
-    """What to print and save. Its files are checked before the work starts."""
-
-    def __init__(self, source: str, options: dict[str, Any]) -> None:
-        from marginlab.data.exports import WRITERS
-        from marginlab.data.output import check_output
-
-        self.inputs, self.as_json = [source], options.pop("as_json")
-        self.out, self.points = options.pop("out"), options.pop("points", False)
-        self.points_out, self.plot = options.pop("points_out", None), options.pop("plot", None)
-        if self.out and self.out == self.points_out:
-            raise ml.InputError("--out and --points-out name the same file.")
-        pictures = (".png", ".svg", ".pdf")
-        for file, kinds in ((self.out, WRITERS), (self.points_out, WRITERS), (self.plot, pictures)):
-            if file is not None:
-                check_output(file, self.inputs, kinds)
-
-    def give(self, result: Any, fit: Any = None) -> None:
-        from marginlab.data.tabulation import stacked
-        from marginlab.solvers.progress import working
-
-        with working("Making the tables"):
-            tables = getattr(result, "tables", None) or [result.table]
-            if self.as_json:
-                shown = result.to_dict() | ({"points": fit.points.to_dict()} if self.points else {})
-        if self.as_json:
-            print_json(shown)
-        else:
-            listed = [*tables, fit.points] if self.points else tables
-            click.echo("\n\n".join(table.text() for table in listed))
-        if self.out:
-            stacked(tables).save(self.out, self.inputs)
-        if self.points_out:
-            fit.points.save(self.points_out, self.inputs)
-        if self.plot and not fit.certified:
-            click.echo(f"{self.plot} is not drawn: the fit is not certified.", err=True)
-        elif self.plot:
-            from marginlab import figures
-
-            figures.save(figures.boundary(fit), self.plot, self.inputs)

@@ -9,15 +9,14 @@ from marginlab.cli.options import (
     FILE_OPTIONS,
     Decorator,
     file_options,
-    finish,
     group,
     json_option,
     preparation_options,
-    print_json,
     read,
     scale_option,
     whole_option,
 )
+from marginlab.cli.output import check_outputs, finish, print_json
 from marginlab.data.errors import InputError
 
 AXES = {
@@ -75,7 +74,7 @@ def sweep(
 
     if checkpoint is None and out is not None:
         checkpoint = f"{out}.jsonl"
-    _check_outputs(out, plot, checkpoint, data)
+    _check_files(out, plot, checkpoint, data)
     reading = {name: options.pop(name) for name in FILE_OPTIONS}
     datasets = [read(source, dict(reading)) for source in data]
     screen = False if whole else None
@@ -86,25 +85,21 @@ def sweep(
         from marginlab.figures import save
 
         save(result.plot(), plot, data)
-    print_json(result.to_dict()) if as_json else click.echo(result.summary.text())
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        click.echo(result.summary.text())  # every row, unlike its repr
     finish(result.holds)
 
 
-def _check_outputs(
+def _check_files(
     out: str | None, plot: str | None, checkpoint: str | None, inputs: tuple[str, ...]
 ) -> None:
-    """Before the long work, not after it."""
-    from marginlab.data.exports import WRITERS
     from marginlab.data.output import check_output
 
     paths = [path for path in (out, plot, checkpoint) if path is not None]
     if len({os.path.realpath(os.path.expanduser(path)) for path in paths}) < len(paths):
         raise InputError("--out, --plot and --checkpoint must be different files.")
-    for path in paths:
-        check_output(path, inputs)
-    if out is not None:
-        check_output(out, inputs, WRITERS)
-    if plot is not None:
-        from marginlab.figures import check_figure_path
-
-        check_figure_path(plot)
+    if checkpoint is not None:
+        check_output(checkpoint, inputs)
+    check_outputs(inputs, [out], plot)

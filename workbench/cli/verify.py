@@ -3,7 +3,8 @@
 import click
 
 import marginlab as ml
-from marginlab.cli.options import finish, json_option, print_json
+from marginlab.cli.options import json_option
+from marginlab.cli.output import finish, print_result
 
 
 @click.command()
@@ -31,10 +32,7 @@ def verify(
 
         figures.check_figure_path(plot, inputs)
     result = ml.verify(form, against, problems=problems, seed=seed, seconds=seconds)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        click.echo(result)
+    print_result(result, as_json)
     if plot and result.counterexample:
         figures.save(result.counterexample.plot(), plot, inputs)
         click.echo(f"Wrote {plot}.", err=True)
