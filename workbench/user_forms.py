@@ -52,6 +52,15 @@ def load_form(reference: str) -> UserForm:
     return functions[name]
 
 
+def location_of(function: UserForm) -> str | None:
+    """The function as `file.py:function`, if it stands at the top level of a file."""
+    name, scope = name_of(function), getattr(function, "__globals__", {})
+    file = scope.get("__file__")
+    if scope.get(name) is function and file and Path(file).is_file():
+        return f"{file}:{name}"
+    return None
+
+
 def name_of(function: UserForm) -> str:
     """What to call the form in a message."""
     return str(getattr(function, "__name__", "the form"))

@@ -4,14 +4,12 @@ import html
 import textwrap
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from marginlab.data.dataset import Array
 from marginlab.data.tabulation import Table, plain
-from marginlab.user_forms import UserForm, name_of
 from marginlab.verifying.breaches import broken_condition, written
 from marginlab.verifying.distance import Optimum
 from marginlab.verifying.judging import Finding, Outcome
@@ -20,16 +18,9 @@ from marginlab.verifying.reference import exact_answer
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-WIDTH = 100
 
-
-def location_of(function: UserForm) -> str | None:
-    """The function as `file.py:function`, if it stands at the top level of a file."""
-    name, scope = name_of(function), getattr(function, "__globals__", {})
-    file = scope.get("__file__")
-    return (
-        f"{file}:{name}" if scope.get(name) is function and file and Path(file).is_file() else None
-    )
+def prose(text: str) -> str:
+    return textwrap.fill(text, 100, subsequent_indent="  ")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -192,9 +183,6 @@ class Counterexample:
         return Table(columns, notes=tuple(notes))
 
     def __repr__(self) -> str:
-        def prose(text: str) -> str:
-            return textwrap.fill(text, WIDTH, subsequent_indent="  ")
-
         parts = [prose(remark) for remark in self.outcome.remarks]
         if self.mistake:
             parts.append(prose(f"Likely mistake: {self.mistake}."))

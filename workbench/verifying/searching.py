@@ -12,8 +12,8 @@ import numpy as np
 
 from marginlab.data.errors import InputError
 from marginlab.solvers.progress import working
-from marginlab.user_forms import UserForm, load_form, name_of, split_reference
-from marginlab.verifying.counterexample import Counterexample, location_of
+from marginlab.user_forms import UserForm, load_form, location_of, name_of, split_reference
+from marginlab.verifying.counterexample import Counterexample
 from marginlab.verifying.judging import Finding, Outcome, judge
 from marginlab.verifying.naming import name_mistake
 from marginlab.verifying.reference import Reference

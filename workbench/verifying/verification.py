@@ -2,13 +2,12 @@
 
 import html
 import os
-import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from marginlab.data.tabulation import plain
-from marginlab.verifying.counterexample import WIDTH, Counterexample
+from marginlab.verifying.counterexample import Counterexample, prose
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,7 +81,7 @@ class Verification:
             )
         if self.tried < self.asked and not self.counterexample:
             notes.append(f"Time ran out after {self.tried} of {self.asked} problems.")
-        return [textwrap.fill(note, WIDTH, subsequent_indent="  ") for note in notes]
+        return [prose(note) for note in notes]
 
     def __repr__(self) -> str:
         found = repr(self.counterexample) if self.counterexample else ""
