@@ -182,14 +182,8 @@ class Audit:
         }
         measured = {name: cell(v, ".3g") for name, v in measures.items() if v is not None}
 
-        conditions = self.kkt.conditions
-        checks = {
-            "": ["FAILS" if c in self.failures else "holds" for c in conditions],
-            "residual": [c.residual for c in conditions],
-            "group": [c.group for c in conditions],
-            "condition": [c.statement for c in conditions],
-            "source": [c.source for c in conditions],
-        }
+        checks = dict(self.kkt.table.columns)
+        checks = {"": checks.pop("check"), **checks}
         return [
             Table(sides, self._problem(), formats=dict.fromkeys(sides, ".9g")),
             Table({"": list(measured), "value": list(measured.values())}, header=False),
