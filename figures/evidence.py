@@ -43,7 +43,7 @@ def equivalence(fits: Mapping[str, Fit], ax: Panels = None) -> Drawing:
         plane.classes(grey=True)
         plane.witness()
     else:
-        plane.add("points", plane.dots(slice(None), color=GREY), "data")
+        plane.points()
     looks = {
         name: {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
         for index, name in enumerate(fits)

@@ -39,8 +39,7 @@ SAME = 1e-9  # relative; budgets as close as this lie on one flat
 @styled
 def two_cs(path: Path, ax: Panels = None) -> Drawing:
     """The budget and the margin that each penalty gives."""
-    require(isinstance(path, Path) and path.model.classifies, "two-cs", "a path in C, from ml.path")
-    C, fits = _sample(path)
+    C, fits = _sample_in_C(path, "two-cs")
     drawing = Drawing(ax, (6.8, 6.2), (2, 1), sharex=True, height_ratios=[1.3, 1])
     top, bottom = drawing.axes
     budget = np.array([fit.budget for fit in fits], dtype=float)
@@ -77,8 +76,7 @@ def _flats(budget: Array) -> list[list[int]]:
 @styled
 def path(path: Path, ax: Panels = None) -> Drawing:
     """Each α and each coefficient against C."""
-    require(isinstance(path, Path) and path.model.classifies, "path", "a path in C, from ml.path")
-    C, fits = _sample(path)
+    C, fits = _sample_in_C(path, "path")
     drawing = Drawing(ax, (6.8, 6.6), (2, 1), sharex=True, height_ratios=[1.3, 1])
     top, bottom = drawing.axes
     alpha = np.array([fit.alpha for fit in fits])
@@ -139,6 +137,11 @@ def huber_path(path: Path, lad: Fit, least_squares: Fit, ax: Panels = None) -> D
     label(top, "From least absolute deviations to least squares")
     label(bottom, y="intercept")
     return drawing.finish()
+
+
+def _sample_in_C(path: Path, figure: str) -> tuple[Array, list[Fit]]:
+    require(isinstance(path, Path) and path.model.classifies, figure, "a path in C, from ml.path")
+    return _sample(path)
 
 
 def _sample(path: Path, reach: tuple[float, float] = (4, 6)) -> tuple[Array, list[Fit]]:

@@ -90,6 +90,10 @@ class Plane:
         self.witness()
         self.support(count)
 
+    def points(self) -> None:
+        """A regression's rows."""
+        self.add("points", self.dots(slice(None), color=GREY), "data")
+
     def classes(self, grey: bool = False) -> None:
         for name, (sign, colour, marker) in CLASSES.items():
             rows = self.fit.setting.target == sign
@@ -206,7 +210,7 @@ def boundary(fit: Fit, ax: Axes | None = None, *, limits: Limits | None = None) 
     if fit.model.classifies:
         plane.classifier()
     else:
-        plane.add("points", plane.dots(slice(None), color=GREY), "data")
+        plane.points()
         plane.regression()
         plane.support()
     label(plane.ax, summary(fit))
