@@ -100,7 +100,8 @@ def make_setting(
 
 def parameter_names(form: Form) -> list[str]:
     """The parameters that a user may give this form."""
-    return [field.name for field in fields(form.model)] + ["scale"] * (form.model is Huber)
+    names = [field.name for field in fields(form.model)]
+    return [*names, "scale"] if form.model is Huber else names
 
 
 def make_model(form: Form, given: Mapping[str, Any]) -> Model:

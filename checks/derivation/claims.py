@@ -153,8 +153,5 @@ def _conditions(duality: Duality) -> Iterator[Constraint]:
 def _scales(claim: Expr, truth: Expr, any_sign: bool) -> list[Expr]:
     """The constant factors that make some term of the truth equal to one of the claim."""
     ratios = [mine / theirs for mine in al.terms(claim) for theirs in al.terms(truth)]
-    return [al.ONE, *[-al.ONE] * any_sign] + [
-        ratio
-        for ratio in ratios
-        if ratio == al.coefficient(ratio) and (any_sign or ratio.is_positive)
-    ]
+    scales = [al.ONE, -al.ONE, *(ratio for ratio in ratios if ratio == al.coefficient(ratio))]
+    return [scale for scale in scales if any_sign or scale.is_positive]

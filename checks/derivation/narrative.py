@@ -133,7 +133,8 @@ def _substitution(duality: Duality) -> Step:
         prose.append(f"Gather the terms in {_listed(linear)}: stationarity makes them vanish.")
     if duality.solved:
         prose.append(f"Put in the stationary value of {_listed(duality.solved)}.")
-    gathered = Line("", "L_P = " + joined([formula(rest)] * bool(rest) + vanishing))
+    pieces = [formula(rest), *vanishing] if rest else vanishing
+    gathered = Line("", "L_P = " + joined(pieces))
     unreduced = duality.substituted != duality.dual.objective
     result = formula(duality.substituted) if unreduced else dual_objective(duality)
     return Step("Substitution", " ".join(prose), (gathered, Line("", f"L_D = {result}")))

@@ -122,5 +122,7 @@ def compared(data: Dataset, options: dict[str, Any]) -> Comparison:
     """`compare`, with its command-line options."""
     from marginlab.comparing import compare
 
-    forms = [*options.pop("forms"), *["all"] * options.pop("everything")]
+    forms = list(options.pop("forms"))
+    if options.pop("everything"):
+        forms.append("all")
     return compare(data, forms=forms, screen=not options.pop("whole"), **options)

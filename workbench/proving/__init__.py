@@ -114,7 +114,8 @@ def _blame(wrong: str | None) -> str | None:
 
 
 def _title(reading: Reading) -> str:
-    fit = reading.fit
-    parameters = [f"{k} = {v}" for k, v in reading.parameters.items() if (k, v) != ("ridge", "0")]
-    kernel = [f"{fit.setting.kernel.name} kernel"] * (fit.setting.kernel.name != "linear")
-    return f"{fit.setting.describe()}\n{', '.join([fit.form, *kernel, *parameters])}"
+    setting, terms = reading.fit.setting, [reading.fit.form]
+    if setting.kernel.name != "linear":
+        terms.append(f"{setting.kernel.name} kernel")
+    terms += [f"{k} = {v}" for k, v in reading.parameters.items() if (k, v) != ("ridge", "0")]
+    return f"{setting.describe()}\n{', '.join(terms)}"

@@ -158,9 +158,9 @@ class Proof:
             meaning = "These fractions meet every KKT condition exactly."
         else:
             meaning = ""
-        cut = any("≈" in text and "/" not in text for text in lines.values())
         notes = [self.failure or meaning, *self.remarks]
-        notes += ["A number after ≈ is shown rounded; the proof holds it in full."] * cut
+        if any("≈" in text and "/" not in text for text in lines.values()):
+            notes.append("A number after ≈ is shown rounded; the proof holds it in full.")
         columns = {"": list(lines), "value": list(lines.values())}
         return Table(columns, self._title, tuple(notes), header=False)
 

@@ -156,7 +156,7 @@ def read(fit: Fit, numbers: str | None) -> Reading:
     if cells is None:
         table = _text(np.column_stack([_stored_X(fit), fit.setting.target]))
         return Reading(fit, numbers or "binary", table, typed)
-    signs = [_text(fit.setting.target)] * fit.model.classifies
+    signs = [_text(fit.setting.target)] if fit.model.classifies else []
     table = np.column_stack([cells, *signs])
     if _stores_standardised(fit):
         table[:, :-1] = _text(fit.setting.X)

@@ -152,4 +152,5 @@ def _sentence(optimum: Optimum, group: str, key: str, found: str) -> str:
     equations = optimum.fit.model.equations
     statement, source = equations.get(key) or equations["capped"]
     unweighted = statement.replace("wᵢ·", "").replace("wᵢ", "")
-    return f"{group}, {unweighted}" + f" ({source})" * bool(source) + f". {found}"
+    citation = f" ({source})" if source else ""
+    return f"{group}, {unweighted}{citation}. {found}"

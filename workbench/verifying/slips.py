@@ -63,7 +63,8 @@ def _closest_form(reference: Reference, sample: Answer) -> str:
     if model is Penalised:
         return "penalised"
     if model in (HardMargin, Budget):
-        return "budget-" * (model is Budget) + ("max-margin" if sample.M else "min-norm")
+        hard = "max-margin" if sample.M else "min-norm"
+        return f"budget-{hard}" if model is Budget else hard
     if model is Huber:
         return "huber-dual" if dual else "huber-qp"
     return reference.form.name
