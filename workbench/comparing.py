@@ -51,18 +51,14 @@ def compare(
     named = [find_form(name) for name in split_names(forms) if name.lower() != "all"]
     classifies = is_classification(data, given, named)
     family = Hinge if classifies else Huber
-    everything = "all" in map(str.lower, split_names(forms))
-    chosen = [
-        form
-        for form in FORMS.values()
-        if form in named
-        or (issubclass(form.model, family) and (everything or (form.core and not named)))
-    ]
-    same = [form for form in chosen if issubclass(form.model, family)]
-    others = [form for form in chosen if form not in same]
+    same = [form for form in FORMS.values() if issubclass(form.model, family)]
+    others = [form for form in FORMS.values() if form in named and form not in same]
+    if "all" not in map(str.lower, split_names(forms)):
+        same = [form for form in same if (form in named if named else form.core)]
     leader = _leader(given, classifies)
-    for name in given.keys() - {k for form in (leader, *others) for k in _taken(form, given)}:
-        if given[name] != math.inf:
+    taken = {name for form in (leader, *others) for name in parameter_names(form)}
+    for name, value in given.items():
+        if name not in taken and value != math.inf:
             raise InputError(f"None of the forms to compare takes {name}.")
     with working("Comparing the forms"):
         setting = make_setting(data, classifies, **rest)

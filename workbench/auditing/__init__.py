@@ -29,9 +29,8 @@ def audit(
     """
     tolerance = checked_tolerance(tolerance)
     if isinstance(model, tuple | list):
-        return judge(
-            read_coefficients(model, X, y, sample_weight=sample_weight, **options), tolerance
-        )
+        claim = read_coefficients(model, X, y, sample_weight=sample_weight, **options)
+        return judge(claim, tolerance)
     claim = read_model(model, X, y, sample_weight)
     if options:
         raise InputError(

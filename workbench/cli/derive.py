@@ -1,5 +1,8 @@
 """`marginlab derive`."""
 
+import json
+from pathlib import Path
+
 import click
 
 from marginlab.cli.options import json_option
@@ -27,9 +30,6 @@ def derive(
 
     FORM is a form's name, or file.py:function for your own. Exits with 1 if a claim differs.
     """
-    import json
-    from pathlib import Path
-
     from marginlab import deriving
     from marginlab.data.errors import InputError
     from marginlab.data.output import atomic_output
@@ -46,8 +46,9 @@ def derive(
     elif answer is not None:
         text = str(answer)
     else:
+        style = style or FORMATS.get(Path(out or "").suffix, "text")
         texts = {"latex": derivation.latex_document, "markdown": derivation.markdown}
-        text = texts.get(style or FORMATS.get(Path(out or "").suffix, "text"), str(derivation))
+        text = texts.get(style, str(derivation))
     if out is None:
         click.echo(text)
     else:
