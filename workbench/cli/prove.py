@@ -1,15 +1,14 @@
 """prove: make an exact proof, or check a saved one."""
 
+import math
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
 import click
 
-from marginlab.cli.options import finish, json_option, print_json, problem_options, read
-
-# With no form named, the first of these parameters that is given chooses one.
-FORM_OF = {"epsilon": "svr", "budget": "budget-min-norm", "nu": "nu", "C": "penalised"}
+from marginlab.cli.options import json_option, problem_options, read
+from marginlab.cli.output import finish, print_json, print_result
 
 
 @click.command()
@@ -50,7 +49,7 @@ def _prove(
 
     from marginlab.data.output import check_output
     from marginlab.formulations import find_form
-    from marginlab.options import is_classification, make_model, make_setting, split
+    from marginlab.options import default_forms, make_model, make_setting, split
     from marginlab.proving import prove
     from marginlab.proving.limits import require_provable
     from marginlab.solving import solve
@@ -60,9 +59,7 @@ def _prove(
     dataset = read(source, options)
     _, given, rest = split(dataset, None, options)
     if form is None:
-        form = next((name for parameter, name in FORM_OF.items() if parameter in given), None)
-        form = "dual" if given.get("C") == float("inf") else form
-    form = form or ("penalised" if is_classification(dataset, given) else "huber")
+        form = "dual" if given.get("C") == math.inf else default_forms(dataset, given)[0]
     definition = find_form(form)
     model = make_model(definition, given)
     require_provable(definition.name, make_setting(dataset, model.classifies, **rest), model)
@@ -72,7 +69,7 @@ def _prove(
     proof = prove(replace(fit, given={**fit.given, **kernel}), numbers)
     if out is not None and proof.holds:
         proof.save(out)
-    print_json(proof.to_dict()) if as_json else click.echo(proof)
+    print_result(proof, as_json)
     if out is not None:
         click.echo(f"Saved {out}" if proof.holds else f"{out} was not written.", err=True)
     finish(proof.holds)
@@ -87,5 +84,8 @@ def _check(path: str, as_json: bool) -> None:
         status, reason = check_file(path)
     if status == 2:
         raise InputError(reason)
-    print_json({"holds": status == 0, "reason": reason}) if as_json else click.echo(reason)
+    if as_json:
+        print_json({"holds": status == 0, "reason": reason})
+    else:
+        click.echo(reason)
     finish(status == 0)

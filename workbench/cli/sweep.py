@@ -1,24 +1,23 @@
 """sweep."""
 
 import os
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from marginlab.cli.options import (
     FILE_OPTIONS,
-    _class_weight,
+    Decorator,
     file_options,
-    finish,
     group,
     json_option,
-    print_json,
+    preparation_options,
     read,
+    scale_option,
+    whole_option,
 )
+from marginlab.cli.output import check_outputs, finish, print_json
 from marginlab.data.errors import InputError
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 AXES = {
     "C": "Penalties on slack.",
@@ -34,7 +33,7 @@ AXES = {
 }
 
 
-def _list_option(name: str, text: str) -> Callable[[Command], Command]:
+def _list_option(name: str, text: str) -> Decorator:
     def values(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Any:
         return ",".join(given).split(",") if given else None
 
@@ -49,17 +48,9 @@ def _list_option(name: str, text: str) -> Callable[[Command], Command]:
 @_list_option("forms", "The forms; by default the parameters or the target pick them.")
 @_list_option("solver", "Installed CVXPY solvers, 'native' or 'auto'.")
 @group(*(_list_option(name, text) for name, text in AXES.items()))
-@click.option("--scale", type=click.Choice(["mad"]), help="Count --delta in robust scales.")
-@click.option(
-    "--class-weight",
-    callback=_class_weight,
-    metavar="WEIGHTS",
-    help="'balanced', or LABEL=WEIGHT,…",
-)
-@click.option(
-    "--standardise", "--standardize", is_flag=True, default=None, help="Standardise the features."
-)
-@click.option("--whole", is_flag=True, help="Give CVXPY every row, however many there are.")
+@scale_option
+@preparation_options
+@whole_option
 @click.option("--folds", type=int, help="Also cross-validate, with this many folds.")
 @click.option("--jobs", type=int, help="How many processes to use; -1 for every core.")
 @click.option("--out", metavar="FILE", help="Write the table, as .csv, .md or .tex.")
@@ -83,7 +74,7 @@ def sweep(
 
     if checkpoint is None and out is not None:
         checkpoint = f"{out}.jsonl"
-    _check_outputs(out, plot, checkpoint, data)
+    _check_files(out, plot, checkpoint, data)
     reading = {name: options.pop(name) for name in FILE_OPTIONS}
     datasets = [read(source, dict(reading)) for source in data]
     screen = False if whole else None
@@ -94,25 +85,21 @@ def sweep(
         from marginlab.figures import save
 
         save(result.plot(), plot, data)
-    print_json(result.to_dict()) if as_json else click.echo(result.summary.text())
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        click.echo(result.summary.text())  # every row, unlike its repr
     finish(result.holds)
 
 
-def _check_outputs(
+def _check_files(
     out: str | None, plot: str | None, checkpoint: str | None, inputs: tuple[str, ...]
 ) -> None:
-    """Before the long work, not after it."""
-    from marginlab.data.exports import WRITERS
     from marginlab.data.output import check_output
 
     paths = [path for path in (out, plot, checkpoint) if path is not None]
     if len({os.path.realpath(os.path.expanduser(path)) for path in paths}) < len(paths):
         raise InputError("--out, --plot and --checkpoint must be different files.")
-    for path in paths:
-        check_output(path, inputs)
-    if out is not None:
-        check_output(out, inputs, WRITERS)
-    if plot is not None:
-        from marginlab.figures import check_figure_path
-
-        check_figure_path(plot)
+    if checkpoint is not None:
+        check_output(checkpoint, inputs)
+    check_outputs(inputs, [out], plot)
