@@ -81,14 +81,14 @@ def make_kernel(data: Dataset, kernel: Any = "linear", **options: Any) -> Kernel
     name = "callable" if callable(kernel) else str(kernel).lower()
     if not callable(kernel) and name not in OPTIONS:
         raise unknown("kernel", kernel, OPTIONS)
-    for option in options.keys() - OPTIONS.get(name, ()):
+    for option in sorted(options.keys() - OPTIONS.get(name, ())):
         users = " or ".join(other for other in OPTIONS if option in OPTIONS[other])
         raise InputError(f"The {name} kernel has no {option}. Drop it, or set kernel to {users}.")
     if not OPTIONS.get(name):
         return Kernel(name, function=kernel if callable(kernel) else None)
     poly = name == "poly"
     gamma = options.get("gamma", 1 if poly else "scale")
-    if gamma in ("scale", "auto"):
+    if str(gamma) in ("scale", "auto"):
         gamma = 1 / (data.X.shape[1] * (_variance(data) if gamma == "scale" else 1))
     degree = int(checked("degree", options.get("degree", 3 if poly else 1)))
     coef0 = checked("coef0", options.get("coef0", 1 if poly else 0))

@@ -139,7 +139,7 @@ def cell(value: Any, spec: str = ".6g") -> str:
     if isinstance(value, tuple):
         return f"[{', '.join(cell(end, spec) for end in value)}]"
     if isinstance(value, float):
-        return "∞" if value == math.inf else format(value, spec) if value else "0"
+        return {math.inf: "∞", 0: "0"}.get(value) or format(value, spec)
     return str(value)
 
 

@@ -76,10 +76,8 @@ class Setting:
         return y
 
     def describe(self) -> str:
-        note = "\nThe features are standardised; β is in their original units." * bool(
-            self.standardisation
-        )
-        return self.data.describe(self.classifies) + note
+        note = "\nThe features are standardised; β is in their original units."
+        return self.data.describe(self.classifies) + (note if self.standardisation else "")
 
     def problem(self, model: Model) -> Problem:
         problem = Problem(self.space, self.y, self.select(self.data.weight), model)

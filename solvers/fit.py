@@ -303,6 +303,7 @@ class Fit:
             "parameters": self.model.parameters,
         }
         about["data"] = self.data.to_dict(self.model.classifies)
+        about["data"]["standardised"] = self.setting.standardisation is not None
         return dict(plain({name: getattr(self, name) for name in FIELDS} | about))
 
     def __repr__(self) -> str:

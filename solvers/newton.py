@@ -28,7 +28,8 @@ def newton(
         slow, near = moves[-1] > 0.3 * moves[-2], moves[-1] < NEAR <= min(moves[:-1])
         cheap = system is None or len(system.rows) * space.width < 2 * len(space) + 10_000
         if system is None or slow or near or cheap:
-            sample = len(space) if near else sample * (4 if slow and iteration > 3 else 1)
+            if near or (slow and iteration > 3):
+                sample = len(space) if near else 4 * sample
             try:
                 system = _hessian(space, ridge, loss, f, u, sample)
             except Stalled:

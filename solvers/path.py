@@ -56,7 +56,7 @@ class Path:
 
     def at(self, level: float | None = None, /, **named: float) -> Fit:
         """The certified fit at this `C` or `delta`, read off its piece."""
-        for name in named.keys() - {self.parameter}:
+        for name in sorted(named.keys() - {self.parameter}):
             raise InputError(f"This path is in {self.parameter}, not in {name}.")
         start = time.perf_counter()
         level = checked(self.parameter, named.get(self.parameter, level))
@@ -118,7 +118,7 @@ class Path:
             listing((f"row {e.row}: {e.before} → {e.after}" for e in events), 2)
             for events in self.events
         ]
-        kernel = f", {self.setting.kernel}" * (self.setting.kernel.name != "linear")
+        kernel = "" if self.setting.kernel.name == "linear" else f", {self.setting.kernel}"
         title = f"The path in {self.parameter}{kernel}: {len(rows)} breakpoints"
         checks = "certified at each" if self.certified else "NOT CERTIFIED at some"
         notes = [f"The fit is linear between breakpoints, and {checks}."]

@@ -55,7 +55,9 @@ def compare(
     others = [form for form in FORMS.values() if form in named and form not in same]
     if "all" not in map(str.lower, split_names(forms)):
         same = [form for form in same if (form in named if named else form.core)]
-    leader = _leader(given, classifies)
+    leader = _leader(given, classifies, named)
+    if not named and leader not in same:
+        same.append(leader)
     taken = {name for form in (leader, *others) for name in parameter_names(form)}
     for name, value in given.items():
         if name not in taken and value != math.inf:
@@ -63,19 +65,15 @@ def compare(
     with working("Comparing the forms"):
         setting = make_setting(data, classifies, **rest)
         fits = _equivalent_fits(same, leader, setting, _taken(leader, given), solvers, screen)
+        comparison = Comparison(fits, leader.name, tuple(f for f in same if f.name not in fits))
         if not others:
-            return Comparison(fits, leader.name)
+            return comparison
         from marginlab.neighbours import side_by_side
 
         base = next((fit for fit in fits.values() if fit.definition is leader), None)
         shared = {**given, "C": base.C} if base and base.C and classifies else given
-        return side_by_side(
-            Comparison(fits, leader.name),
-            {form.name: _taken(form, shared) for form in others},
-            setting,
-            data,
-            rest,
-        )
+        parameters = {form.name: _taken(form, shared) for form in others}
+        return side_by_side(comparison, parameters, setting, data, rest)
 
 
 def _equivalent_fits(
@@ -95,6 +93,8 @@ def _equivalent_fits(
     source = first
     if not first.certified and solvers[0] != "native":
         source = fit_form(leader, setting, make_model(leader, given), given, "native")
+    if leader not in forms and not all(_matching(form, source) for form in forms):
+        forms = [leader, *forms]  # its verdict says why nothing corresponds
     fits = {}
     for index, solver in enumerate(solvers):
         for form in forms:
@@ -154,7 +154,7 @@ def _carried_over(source: Fit, setting: Setting, model: Model) -> Answer | None:
     return answer
 
 
-def _leader(given: Mapping[str, Any], classifies: bool) -> Form:
+def _leader(given: Mapping[str, Any], classifies: bool, named: list[Form]) -> Form:
     if not classifies:
         return FORMS["huber"]
     names = [name for name in LEADERS if name in given]
@@ -162,7 +162,8 @@ def _leader(given: Mapping[str, Any], classifies: bool) -> Form:
         raise InputError(
             f"Give only one of {listing(names)}: compare converts it for the other forms."
         )
-    if given.get("C") == math.inf:
+    all_hard = named and all(form.model is HardMargin or form.is_hard({}) for form in named)
+    if given.get("C") == math.inf or (all_hard and not names):
         return FORMS["min-norm"]
     return FORMS[LEADERS[names[0] if names else "C"]]
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from marginlab.data.errors import listing
 from marginlab.data.tabulation import Table, cell, plain
-from marginlab.formulations.margins import HardMargin, Hinge
+from marginlab.formulations.form import Form
+from marginlab.formulations.margins import HardMargin, Hinge, Nu
 from marginlab.formulations.model import Verdict
 from marginlab.formulations.regression import Huber
 from marginlab.solvers.display import parameters, route_remark, verdict_of
@@ -21,6 +22,7 @@ FORMATS = {"distance": ".0e", "KKT": ".0e", "gap": ".0e", "ms": ".0f"}
 class Comparison:
     fits: Mapping[str, Fit]  # by form; for a second solver, by "form (SOLVER)"
     leader: str = ""  # the form that took the parameter as it was given
+    omitted: tuple[Form, ...] = ()  # asked for, but with no problem to solve
     different: Table | None = None  # models that are not equivalent, side by side
 
     @property
@@ -107,6 +109,10 @@ class Comparison:
             if remark := route_remark(fit):
                 remarks.setdefault(remark, []).append(name)
         notes = [f"{listing(names)}: {remark}" for remark, names in remarks.items()]
+        if hard := [form.name for form in self.omitted if form.model is HardMargin]:
+            notes.append(f"{listing(hard)}: left out, as a kernel on so many rows is slow.")
+        if soft := [form.name for form in self.omitted if form.model is not HardMargin]:
+            notes.append(f"{listing(soft)}: left out, as no parameter corresponds.")
         if self.reference.certified:
             notes += _facts(self.reference, self.equivalent.values())
         return [*notes, self._conclusion()]
@@ -124,7 +130,7 @@ class Comparison:
         if fit.kkt.largest:
             certified += f" to {fit.kkt.largest:.0e}"
         if self.agree:
-            solves = f" in {len(self.independent)} solves" * (len(self.independent) > count)
+            solves = f" in {len(self.independent)} solves" if len(self.independent) > count else ""
             who = f"{count} forms reach" if count > 1 else "one form reaches"
             return f"Agree: {who} the same {found} unaided{solves}; it is {certified}."
         unaided = f"{count} form{'s' * (count != 1)} reached it unaided"
@@ -152,8 +158,9 @@ def _facts(fit: Fit, listed: Iterable[Fit]) -> Iterator[str]:
         yield "The optimum is β = 0."
     if fit.verdict != Verdict.OPTIMAL and fit.budget_range:
         low, high = fit.budget_range
-        some = f"A budget gives a hyperplane from {cell(low)} up to {cell(high)}."
-        yield some if low < high else "No budget gives a hyperplane."
+        name, total = ("nu", fit.data.weight.sum()) if isinstance(fit.model, Nu) else ("budget", 1)
+        some = f"A {name} gives a hyperplane from {cell(low / total)} up to {cell(high / total)}."
+        yield some if low < high else f"No {name} gives a hyperplane."
     elif fit.C_interval and not isinstance(fit.model, HardMargin):
         low, high = fit.C_interval
         if high > low * (1 + 1e-9):

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from marginlab.comparison import Comparison
-from marginlab.data.dataset import Dataset
-from marginlab.data.space import Features
+from marginlab.data.dataset import Array, Dataset
 from marginlab.data.tabulation import Table
 from marginlab.formulations import FORMS
 from marginlab.formulations.setting import Setting
@@ -54,20 +54,28 @@ def side_by_side(
     notes.append(f"{measure} is {what} in 5-fold cross-validation.")
     title = title if equivalent else f"{setting.describe()}\n{title}"
     table = Table(columns, title, tuple(notes), {"KKT": ".0e", "angle °": ".3g", measure: ".4g"})
-    return Comparison({**equivalent, **fits}, base.leader, table)
+    return replace(base, fits={**equivalent, **fits}, different=table)
 
 
 def angle(first: Fit, second: Fit) -> float | None:
-    """Degrees between two fits' normals, in feature space. A regression's normal is (β, −1)."""
+    """Degrees between two fits' normals, in the data's units or else in the kernel's space.
+
+    A regression's normal is (β, −1).
+    """
     if not (first.has_solution and second.has_solution):
         return None
-    space, extra = first.setting.space, 0.0 if first.model.classifies else 1.0
-    coefs = (fit.answer.solution.rounded().coef for fit in (first, second))
-    a, b = (coef.reshape(-1, space.width).sum(axis=0) for coef in coefs)
+    space = first.setting.space
 
-    def inner(left: Any, right: Any) -> float:
-        image = space.metric * right if isinstance(space, Features) else space.apply(right)
-        return float(left @ image) + extra
+    def normal(fit: Fit) -> Array:
+        coef = fit.answer.solution.rounded().coef.reshape(-1, space.width).sum(axis=0)
+        return np.append(coef if fit.beta is None else fit.beta, 0 if fit.model.classifies else -1)
 
-    lengths = math.sqrt(inner(a, a) * inner(b, b))
-    return math.degrees(math.acos(np.clip(inner(a, b) / lengths, -1, 1))) if lengths else None
+    def length(vector: Array) -> float:
+        coef = vector[:-1]
+        return math.sqrt(space.norm2(coef, space.apply(coef)) + vector[-1] ** 2)
+
+    a, b = normal(first), normal(second)
+    if not (length(a) and length(b)):
+        return None
+    a, b = a / length(a), b / length(b)
+    return math.degrees(2 * math.atan2(length(a - b), length(a + b)))

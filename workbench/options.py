@@ -1,6 +1,7 @@
 """Turn a call's arguments into a setting and a model, or say what is wrong with them."""
 
 import math
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, fields, replace
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 from marginlab.data.dataset import Dataset, as_dataset
 from marginlab.data.errors import InputError, listing, unknown
 from marginlab.data.kernels import make_kernel
+from marginlab.data.load import load
 from marginlab.data.parameters import checked
 from marginlab.formulations.form import Form
 from marginlab.formulations.margins import HardMargin
@@ -33,8 +35,12 @@ def split(
     given = {
         k.replace("standardize", "standardise"): v for k, v in options.items() if v is not None
     }
-    for name in given.keys() - {*PARAMETERS, *KERNEL_OPTIONS, *DATA_OPTIONS}:
+    for name in sorted(given.keys() - {*PARAMETERS, *KERNEL_OPTIONS, *DATA_OPTIONS}):
         raise unknown("option", name, [*PARAMETERS, *KERNEL_OPTIONS, *DATA_OPTIONS])
+    if isinstance(X, str | os.PathLike):
+        X, y = load(X, target=y), None
+    if isinstance(given.get("kernel"), str):
+        given["kernel"] = given["kernel"].lower()
     data = as_dataset(X, y, given.pop("sample_weight", None), given.pop("positive", None))
     parameters = {name: given.pop(name) for name in PARAMETERS if name in given}
     if str(parameters.get("C")).lower() in ("inf", "infinity"):
@@ -94,7 +100,9 @@ def make_setting(
         setting = replace(setting, standardisation=_moments(data))
     chosen = make_kernel(replace(data, X=setting.X), **kernel)
     if class_weight is not None:  # after the moments and gamma, which describe the rows alone
-        data = replace(data, weight=data.weight * _class_weights(data, class_weight))
+        weights = _class_weights(data, class_weight)
+        note = f"The classes are weighted: {class_weight}."
+        data = replace(data, weight=data.weight * weights, notes=(*data.notes, note))
     return replace(setting, data=data, kernel=chosen)
 
 
@@ -107,7 +115,7 @@ def parameter_names(form: Form) -> list[str]:
 def make_model(form: Form, given: Mapping[str, Any]) -> Model:
     """The form's model. With `scales_delta`, its δ still counts robust scales."""
     names = [field.name for field in fields(form.model)]
-    for name in given.keys() - parameter_names(form):
+    for name in sorted(given.keys() - parameter_names(form)):
         takes = f"takes {listing(names)}" if names else "takes no parameter"
         raise InputError(f"The {form.name} form has no {name}; it {takes}.")
     if form.is_hard(given):
@@ -141,7 +149,7 @@ def _moments(data: Dataset) -> tuple[Any, Any]:
 
 def _class_weights(data: Dataset, class_weight: Any) -> Any:
     positive = data.signs > 0
-    if class_weight == "balanced":
+    if isinstance(class_weight, str) and class_weight == "balanced":
         share = np.average(positive, weights=data.weight)
         return 0.5 / np.where(positive, share or 1, 1 - share or 1)
     if not isinstance(class_weight, Mapping):

@@ -18,7 +18,7 @@ def path(X: Any, y: Any = None, *, form: str | None = None, **options: Any) -> P
     The target decides which, unless `form` does. The other options are those of `solve`.
     """
     data, given, rest = split(X, y, options)
-    for name in given.keys() - {"ridge"}:
+    for name in sorted(given.keys() - {"ridge"}):
         raise InputError(f"The path covers every value, so leave {name} out.")
     definition = find_form(form or ("penalised" if is_classification(data, given) else "huber"))
     if definition.model not in (Penalised, Huber):

@@ -103,3 +103,18 @@ def test_different_models_are_set_apart():
 def test_conflicting_requests(options, cause):
     with pytest.raises(ml.InputError, match=cause):
         ml.compare(*OVERLAPPING, **options)
+
+
+@pytest.mark.parametrize("parameter", [{"budget": 1}, {"budget": 1000}, {"nu": 0.01}])
+@pytest.mark.parametrize("forms", [None, "penalised,dual", "penalised,logistic"])
+def test_a_parameter_with_no_counterpart_is_still_answered(parameter, forms):
+    comparison = ml.compare(*OVERLAPPING, forms=forms, **parameter)
+    assert comparison.reference.model.parameters == parameter
+    assert comparison.reference.verdict != "optimal"
+    assert comparison.holds
+    assert "left out, as no parameter" in repr(comparison)
+
+
+def test_forms_that_take_no_parameter_are_the_hard_margin():
+    comparison = ml.compare("separable", forms="closest-points,min-norm")
+    assert comparison.independent == ["min-norm", "closest-points"]

@@ -17,7 +17,7 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise
         except (InputError, OSError, MemoryError) as error:
-            click.echo(f"Error: {error or 'out of memory'}", err=True)
+            click.echo(f"Error: {str(error) or 'out of memory'}", err=True)
             ctx.exit(2)
         except KeyboardInterrupt:
             click.echo("\nInterrupted.", err=True)

@@ -19,12 +19,22 @@ FORMATS = {".tex": "latex", ".md": "markdown"}
     type=click.Choice(["text", "latex", "markdown"]),
     help="latex is a whole document.  [default: by the ending of --out, or else text]",
 )
-@click.option("--claim", help='Check your own L_D or condition, such as "beta = sum(alpha*y*x)".')
+@click.option(
+    "--claim",
+    "claims",
+    multiple=True,
+    help='Check your own L_D or condition, such as "beta = sum(alpha*y*x)". It may be repeated.',
+)
 @click.option("--ridge", is_flag=True, help="Give a regression its ridge penalty.")
 @click.option("--out", type=click.Path(dir_okay=False), help="Write to this file.")
 @json_option
 def derive(
-    form: str, style: str | None, claim: str | None, ridge: bool, out: str | None, as_json: bool
+    form: str,
+    style: str | None,
+    claims: tuple[str, ...],
+    ridge: bool,
+    out: str | None,
+    as_json: bool,
 ) -> None:
     """Derive the dual of FORM, step by step.
 
@@ -35,16 +45,18 @@ def derive(
     from marginlab.data.output import atomic_output
     from marginlab.user_forms import is_reference, split_reference
 
-    if style and (as_json or (claim is not None and style != "text")):
+    if style and (as_json or (claims and style != "text")):
         other = "--json" if as_json else "--claim"
         raise InputError(f"--format {style} does not go with {other}. Leave one of them out.")
     derivation = deriving.derive(form, ridge=ridge)
-    answer = None if claim is None else derivation.check(claim)
+    answers = [derivation.check(claim) for claim in claims]
     if as_json:
-        result = derivation if answer is None else answer
-        text = json.dumps(result.to_dict(), indent=2, ensure_ascii=False)
-    elif answer is not None:
-        text = str(answer)
+        results = [each.to_dict() for each in answers] or [derivation.to_dict()]
+        text = json.dumps(
+            results[0] if len(results) == 1 else results, indent=2, ensure_ascii=False
+        )
+    elif answers:
+        text = "\n".join(map(str, answers))
     else:
         style = style or FORMATS.get(Path(out or "").suffix, "text")
         texts = {"latex": derivation.latex_document, "markdown": derivation.markdown}
@@ -55,4 +67,4 @@ def derive(
         inputs = [split_reference(form)[0]] if is_reference(form) else []
         with atomic_output(out, inputs) as path:
             path.write_text(text + "\n", encoding="utf-8")
-    finish(answer is None or answer.identical)
+    finish(all(answers))

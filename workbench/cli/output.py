@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from os.path import realpath
 from typing import Any
 
 import click
@@ -45,7 +46,7 @@ class Output:
         self.inputs, self.as_json = [source], options.pop("as_json")
         self.out, self.points = options.pop("out"), options.pop("points", False)
         self.points_out, self.plot = options.pop("points_out", None), options.pop("plot", None)
-        if self.out and self.out == self.points_out:
+        if self.out and self.points_out and realpath(self.out) == realpath(self.points_out):
             raise InputError("--out and --points-out name the same file.")
         check_outputs(self.inputs, [self.out, self.points_out], self.plot)
 
@@ -72,3 +73,4 @@ class Output:
             from marginlab import figures
 
             figures.save(figures.boundary(fit), self.plot, self.inputs)
+            click.echo(f"Drew the {fit.form} fit in {self.plot}.", err=True)

@@ -15,16 +15,11 @@ from marginlab.cli.output import finish
 @comparison_options
 def report(data: str, out: str, **options: Any) -> None:
     """Write a comparison, its figures and a slider as one offline HTML file."""
-    from marginlab.data.output import atomic_output, check_output
-    from marginlab.reporting import report_html
-    from marginlab.solvers.progress import working
+    from marginlab import reporting
+    from marginlab.data.output import check_output
 
-    check_output(out, [data], (".html", ".htm"))
-    dataset = read(data, options)
-    with working("Making the report"):
-        comparison = compared(dataset, options)
-        page = report_html(comparison)
-    with atomic_output(out) as file:
-        file.write_text(page, encoding="utf-8")
+    check_output(out, [data], reporting.SUFFIXES)
+    comparison = compared(read(data, options), options)
+    reporting.report(comparison, out)
     click.echo(f"{comparison}\n\nWrote {out}")
     finish(comparison.holds)

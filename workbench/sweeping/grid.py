@@ -71,7 +71,7 @@ def make_cells(
         for form in chosen.values():
             for options, solver in product(_combinations(form, axes), solvers):
                 cells.append(Cell(name, data, form.name, solver, options, folds))
-    for option in axes.keys() - {option for cell in cells for option in cell.options}:
+    for option in sorted(axes.keys() - {option for cell in cells for option in cell.options}):
         raise InputError(f"None of the forms and kernels to sweep takes {option}. Leave it out.")
     return cells
 
