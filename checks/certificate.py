@@ -146,7 +146,21 @@ def _stationarity(problem: Problem, solution: Solution, expansion: Array) -> flo
     terms = 0 if problem.exact and ridge else space.pull_size(_size(solution.u))
     slope = _size(ridge * solution.coef)
     size = np.minimum(slope.max(), slope + terms) + ROUNDING * terms if ridge else terms
-    return relative(error, size)
+    return max(relative(error, size), _along_weak_directions(problem, solution.u))
+
+
+def _along_weak_directions(problem: Problem, u: Array) -> float:
+    """The share of ‖u‖² that f could still take up.
+
+    With no penalty, a tiny difference between two columns can matter as much as either of them.
+    """
+    space = problem.space
+    if problem.exact or problem.model.penalty or not isinstance(space, Features):
+        return 0.0
+    if space.dependence is None:
+        return 0.0
+    along = u @ space.dependence.basis
+    return relative(along @ along, u @ u)
 
 
 def _gap(

@@ -16,6 +16,7 @@ import numpy as np
 from scipy.linalg import lapack, qr, solve_triangular
 
 from .dataset import Array
+from .dependence import Dependence, find_dependence
 from .errors import InputError
 from .kernels import Kernel, require_positive_semidefinite
 from .memory import require_memory
@@ -47,6 +48,10 @@ class Features:
     @property
     def width(self) -> int:
         return int(self.H.shape[1])
+
+    @cached_property
+    def dependence(self) -> Dependence | None:
+        return find_dependence(self.H, self.centre)
 
     def apply(self, coef: Array) -> Array:
         """h(x)·β at every row."""
@@ -227,13 +232,18 @@ def choose_centre(X: Array, kernel: Kernel) -> Array:
     """A point to measure from, so that an offset such as a timestamp's costs no digits.
 
     Only kernels whose fit a shift leaves unchanged are centred. Each coordinate is a value
-    from the data, which makes the subtraction exact where the offset dominates.
+    from the data, and is used only if subtracting it loses nothing from any row.
     """
     if kernel.name not in ("linear", "rbf"):
         return np.zeros(X.shape[1])
     sample = np.sort(X[:: len(X) // 256 + 1], axis=0)
     low, middle, high = (sample[len(sample) * quarter // 4] for quarter in (1, 2, 3))
-    return np.where(np.abs(middle) > high - low, middle, 0.0)
+    centre = np.where(np.abs(middle) > high - low, middle, 0.0)
+    for j in np.flatnonzero(centre):
+        column = X[:, j].copy()
+        if (np.abs(column - centre[j] + centre[j] - column) > 1e-13 * np.abs(column)).any():
+            centre[j] = 0
+    return centre
 
 
 def embed(X: Array, kernel: Kernel, centre: Array, rows: Array | None = None) -> Space:

@@ -52,7 +52,7 @@ class Setting:
 
     @cached_property
     def centre(self) -> Array:
-        return choose_centre(self.X, self.kernel)
+        return choose_centre(self.select(self.X), self.kernel)
 
     @cached_property
     def offset(self) -> float:

@@ -4,7 +4,7 @@ A free row's u is an unknown and its excess is zero. Every other row's u is give
 or, for a row that ties with the free rows, by a value between the bounds at which it is held.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -51,6 +51,14 @@ class Basis:
 
     def solve(self, target: Array, given: Array) -> Point:
         """The point at which the rows that are not free have u = given."""
+        # At a tiny C, f is ±1 plus a tiny variation. Measuring from there keeps its digits.
+        if self.problem.exact or not self.problem.model.classifies:
+            return self._solve(target, given)
+        origin = target[self.free[0]]
+        point = self._solve(target - origin, given)
+        return replace(point, intercept=point.intercept + origin, fitted=point.fitted + origin)
+
+    def _solve(self, target: Array, given: Array) -> Point:
         space, system, free = self.problem.space, self.system, self.free
         u = given.copy()
         u[free] = zeros((), u)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..data.dataset import Array
+from ..data.dependence import Dependence
 from ..data.space import LARGEST_STORED_GRAM, Features, Gram
 from ..formulations.losses import Box
 from ..formulations.model import Problem, Solution
@@ -35,6 +36,8 @@ def native(problem: Problem) -> Solution:
 
 def _solve(problem: Problem) -> Solution:
     model, rows = problem.model, problem.rows
+    if isinstance(rows, Features) and not model.penalty and rows.dependence:
+        return _by_orthogonal_columns(problem, rows, rows.dependence)
     if not (isinstance(rows, Gram) and len(rows) > SMALL_KERNEL):
         return _in_own_space(problem, problem)
     slow = model.level_is_unknown or _stiffness(problem, model.level) > STIFF
@@ -48,6 +51,15 @@ def _solve(problem: Problem) -> Solution:
     if rows.K is not None or is_too_thin(problem, found) or not _is_bounded(problem):
         return found  # the polish mends what the features missed
     return at_level(problem, found.level, found)
+
+
+def _by_orthogonal_columns(problem: Problem, rows: Features, dependence: Dependence) -> Solution:
+    """With no penalty, any basis of the columns' span gives the same f."""
+    metric = np.ones(len(dependence.columns))
+    orthogonal = replace(problem, rows=Features(dependence.basis, metric, 0 * metric))
+    found = _in_own_space(orthogonal, problem)
+    coef = dependence.to_coef @ found.coef
+    return replace(found, coef=coef, intercept=found.intercept - rows.H.mean(axis=0) @ coef)
 
 
 def _in_own_space(problem: Problem, original: Problem) -> Solution:

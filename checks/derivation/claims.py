@@ -55,6 +55,8 @@ class Comparison:
             "the claim has": self.extra,
             "in place of" if self.extra else "the claim lacks": self.missing,
         }
+        if "=" in self.claimed and not self.claimed.startswith("L"):
+            rows["(signs)"] = "as they stand with every term moved to the left"
         return "\n".join(["differs", *(f"  {lead:<17}{row}" for lead, row in rows.items() if row)])
 
     __repr__ = __str__

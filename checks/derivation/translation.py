@@ -101,7 +101,8 @@ class _Reader:
         for place, (name, size, _) in enumerate(found):
             axis = self.first.axes[size]
             is_margin = not axis and place in self.first.objective.slopes
-            letter = own[place] or self._take("Mρ" if is_margin else usual[axis])
+            in_objective = "Mρ" if self.first.sense < 0 else "tρ"
+            letter = own[place] or self._take(in_objective if is_margin else usual[axis])
             variables.append(al.entry(letter, *axis))
             self.names |= {name: letter} if name else {}
         return variables

@@ -196,3 +196,37 @@ def test_an_rbf_fit_is_never_certified_for_its_rounded_matrix_alone(seed):
 
 def test_a_constant_column_leaves_the_median():
     assert ml.solve("lad", [[1]] * 4, [1, 2, 4, 9]).objective == 10
+
+
+@pytest.mark.parametrize("n", [40, 4000])
+def test_a_tiny_difference_between_two_timestamps_is_not_lost(n):
+    random = np.random.default_rng(0)
+    start, duration = np.round(1.7e15 + 3e13 * random.random(n)), random.integers(0, 20, n)
+    X, y = np.column_stack([start, start + duration]), duration + random.normal(size=n) / 10
+    fit = ml.solve("huber", X, y, delta=1)
+    assert fit.certified
+    assert fit.beta == pytest.approx([-1, 1], abs=0.01)
+
+
+@pytest.mark.parametrize("weight", [0, 1])
+def test_a_far_majority_costs_the_other_rows_no_digits(weight):
+    X, y = blobs(0, 20)
+    near, far = (
+        ml.solve(
+            "dual",
+            np.vstack([X, np.full((80, 2), place)]),
+            np.append(y, np.ones(80)),
+            sample_weight=[1] * 20 + [weight] * 80,
+            kernel="rbf",
+            gamma=0.5,
+        )
+        for place in (1e3, 1e18)
+    )
+    assert far.objective == pytest.approx(near.objective, rel=1e-11)
+
+
+def test_an_rbf_fit_at_a_tiny_penalty_scales_with_it():
+    data = ml.load("iris", positive="versicolor")
+    small, tiny = (ml.solve("dual", data, C=C, kernel="rbf") for C in (1e-4, 1e-8))
+    assert tiny.certified
+    assert tiny.margin == pytest.approx(1e4 * small.margin, rel=1e-8)
