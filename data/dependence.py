@@ -7,6 +7,7 @@ from scipy.linalg import lapack, qr
 
 from .dataset import Array
 from .rational import EPSILON
+from .tiles import largest_entry
 
 # A column is dependent if it is within rounding of the others' span: relative to its spread,
 # between the error of the factorisation and the most that an offset can excuse.
@@ -23,8 +24,9 @@ class Dependence:
 def find_dependence(H: Array, centre: Array) -> Dependence | None:
     """None if the columns are clearly independent. H is measured from the centre."""
     width = H.shape[1]
-    sample, _ = _standardised(H[:: len(H) // (4 * width + 100) + 1])
-    if len(sample) > width and lapack.dpstrf(sample.T @ sample, tol=1e-9)[2] == width:
+    rows = H[:: len(H) // (4 * width + 100) + 1]
+    sample, typical = _standardised(rows)[0], largest_entry(H) <= 1e3 * largest_entry(rows)
+    if typical and len(sample) > width and lapack.dpstrf(sample.T @ sample, tol=1e-9)[2] == width:
         return None
     A, spread = _standardised(H)
     raw = H + centre

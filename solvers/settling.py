@@ -101,6 +101,8 @@ def _settle(problem: Problem, guess: Solution | None) -> Answer:
         if overlap is not None and overlap.sum() > model.budget:
             return _coinciding(problem, overlap)
     guess = guess if guess is not None and _is_usable(guess) else None
+    if guess is None and (overlapping := _overlapping_in_even_units(problem)):
+        return overlapping
     if model.fits_scale:
         solution = fit_scale(problem, model.best_level, guess)
         return judge(problem, solution, ("polish" if guess else "native",), True)
@@ -155,6 +157,24 @@ def _overlapping(problem: Problem, last: Segment, steps: tuple[str, ...], sure: 
         sure = bool(sure and inside and accurate and free.sum() == problem.space.width + 1)
     solution, certificate = last.solution(last.start, last.start), certify_overlap(problem, a)
     return Answer(problem, problem.model.if_overlapping, certificate, solution, steps, a, sure)
+
+
+def _overlapping_in_even_units(problem: Problem) -> Answer | None:
+    """The columns' units do not change the overlap, but uneven ones hide it behind a huge C."""
+    rows, model = problem.rows, problem.model
+    if problem.exact or not (isinstance(model, Budget | HardMargin) and isinstance(rows, Features)):
+        return None
+    spread = rows.H[:: len(rows) // 256 + 1].var(axis=0) / rows.metric
+    if not spread.any() or spread.max() < 1e6 * spread[spread > 0].min():
+        return None
+    spread = np.where(spread > 0, spread, spread.max())
+    even = _settle(replace(problem, rows=replace(rows, metric=rows.metric * spread)), None)
+    if even.overlap is None or not even.certificate.holds:
+        return None
+    last, factor = even.solution, 1e3 / spread.min()  # to a C at the end of the true path too
+    solution = replace(last, u=last.u * factor, level=last.level * factor)
+    certificate = certify_overlap(problem, even.overlap)
+    return replace(even, problem=problem, certificate=certificate, solution=solution)
 
 
 def _coinciding(problem: Problem, a: Array) -> Answer:

@@ -230,3 +230,10 @@ def test_an_rbf_fit_at_a_tiny_penalty_scales_with_it():
     small, tiny = (ml.solve("dual", data, C=C, kernel="rbf") for C in (1e-4, 1e-8))
     assert tiny.certified
     assert tiny.margin == pytest.approx(1e4 * small.margin, rel=1e-8)
+
+
+def test_mixed_units_change_neither_the_overlap_nor_the_least_budget():
+    X, y = blobs(1, 1000, 5)
+    plain, mixed = (ml.solve("min-norm", X * units, y) for units in (1, [1e-4, 1, 1e4, 1e6, 1]))
+    assert (mixed.verdict, mixed.certified) == ("not-separable", True)
+    assert mixed.budget_range == pytest.approx(plain.budget_range, rel=1e-11)
