@@ -53,6 +53,11 @@ class Features:
     def dependence(self) -> Dependence | None:
         return find_dependence(self.H, self.centre)
 
+    @cached_property
+    def spreads(self) -> Array:
+        """Each feature's variance, estimated from a sample of the rows."""
+        return np.asarray(self.H[:: len(self) // 256 + 1].var(axis=0) / self.metric)
+
     def apply(self, coef: Array) -> Array:
         """h(x)·β at every row."""
         if is_exact(self.H) or self.H.size <= WIDE_CHUNK:

@@ -81,18 +81,18 @@ def is_wrong(form: Form, model: Model) -> bool:
 def _probes(form: Form, model: Model) -> Iterator[tuple[Setting, Model]]:
     """Weighted, unbalanced and shifted problems, with wide and with narrow margins."""
     hard = isinstance(model, HardMargin)
-    for seed, apart in enumerate((0.7, 1.0, 1.3)):
-        random = np.random.default_rng(seed)
-        y = np.where(np.arange(24) % 3 == 0, 1.0, -1.0) * (-1) ** seed
+    for seed, (p, apart) in enumerate([(3, 0.7), (2, 1.0), (3, 1.3), (9, 0.4)]):
+        random, n = np.random.default_rng(seed), 8 * max(p, 3)
+        y = np.where(np.arange(n) % 3 == 0, 1.0, -1.0) * (-1) ** seed
         shift = apart + 1 if hard else apart / 2
-        X = random.normal(size=(24, 3)) + shift * np.outer(y, [1, -1, 0.5])
+        X = random.normal(size=(n, p)) + shift * np.outer(y, np.resize([1, -1, 0.5], p))
         if not model.classifies:
-            y = X @ [2, -1, 1] + 3 + random.standard_t(2, 24)
-        data = as_dataset(X, y, random.integers(1, 4, 24))
+            y = X @ np.resize([2, -1, 1], p) + 3 + random.standard_t(2, n)
+        data = as_dataset(X, y, random.integers(1, 4 + p // 2, n))
         poly = seed == 2 and takes_gram(form)
         kernel = make_kernel(data, "poly", degree=2) if poly else make_kernel(data)
         setting = Setting(data, kernel, model.classifies)
-        values = {"C": 0.1 * 4**seed, "delta": 1.2 + seed / 4, "epsilon": 0.3}
+        values = {"C": (0.1, 0.4, 1.6, 20)[seed], "delta": 1.2 + seed / 4, "epsilon": 0.3}
         if getattr(model, "ridge", 0):
             values["ridge"] = 0.5 + seed
         if isinstance(model, Hinge) and model.level_is_unknown and not hard:

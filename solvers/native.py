@@ -124,7 +124,7 @@ def typical_level(problem: Problem) -> float:
         return problem.unit
     space, rows = problem.rows, np.arange(0, len(problem.y), len(problem.y) // 64 + 1)
     if isinstance(space, Features):
-        spread = (space.H[rows].var(axis=0) / space.metric).sum()
+        spread = space.spreads.sum()
     else:
         K = space.block(rows, rows)
         spread = abs(K.diagonal().mean() - K.mean())
@@ -171,7 +171,7 @@ def _search(
             level = np.exp(low + (high - low) * np.clip(above / (above - below), 0.05, 0.95))
         else:
             level *= step if surplus > 0 else 1 / step
-        if not 1e-12 < level / typical < 1e18:
+        if not 1e-12 < level / typical < (1e36 if _is_tall(problem) else 1e18):
             break
         before, solution = solution, at_level(problem, float(level), solution)
         changes = np.count_nonzero(_inside(problem, before) != _inside(problem, solution))
@@ -199,4 +199,7 @@ def _inside(problem: Problem, solution: Solution) -> Array:
 
 def _is_at_end(problem: Problem, solution: Solution) -> bool:
     """Whether the loss so outweighs the penalty that a larger C would change little."""
-    return bool(problem.norm2(solution) < 1e-2 * solution.level * problem.w.min())
+    rows, cost = problem.rows, solution.level * problem.w.min()
+    if isinstance(rows, Features) and ((rows.spreads > 0) & (cost * rows.spreads < 1)).any():
+        return False  # a feature in small units has yet to come into play
+    return bool(problem.norm2(solution) < 1e-2 * cost)

@@ -164,7 +164,7 @@ def _overlapping_in_even_units(problem: Problem) -> Answer | None:
     rows, model = problem.rows, problem.model
     if problem.exact or not (isinstance(model, Budget | HardMargin) and isinstance(rows, Features)):
         return None
-    spread = rows.H[:: len(rows) // 256 + 1].var(axis=0) / rows.metric
+    spread = rows.spreads
     if not spread.any() or spread.max() < 1e6 * spread[spread > 0].min():
         return None
     spread = np.where(spread > 0, spread, spread.max())

@@ -78,6 +78,11 @@ def test_solve_does_not_certify_a_wrong_form(monkeypatch, name, right, wrong):
     assert (fit.certified, fit.route.evidence) == (False, "wrong")
 
 
+def test_a_mistake_that_needs_many_features_is_no_solver_failure(monkeypatch):
+    plant(monkeypatch, "penalised", "X @ beta", "X[:, :3] @ beta[:3]")
+    assert ml.compare(*blobs(0, 60, 6), C=1).fits["penalised"].route.evidence == "wrong"
+
+
 def test_a_mistake_shows_even_where_it_leaves_the_hyperplane_alone(monkeypatch):
     # C = 3 and C = 1.5 give the same hyperplane here, but not the same multipliers.
     plant(monkeypatch, "penalised", "cp.sum_squares(beta) / 2", "cp.sum_squares(beta)")
