@@ -139,7 +139,7 @@ def draw_scaling(rows, path):
 
 @click.command(help=__doc__)
 @click.argument("names", nargs=-1, type=click.Choice([*JOBS, "other"]), metavar="[JOB ...]")
-@click.option("--limit", default=240, help="Seconds after which a contender is stopped.")
+@click.option("--limit", default=150, help="Seconds after which a contender is stopped.")
 @click.option("--plot", help="Draw the scaling jobs in this file.")
 def main(names, limit, plot):
     rows = []

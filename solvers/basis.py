@@ -119,6 +119,7 @@ def _signs(n: int) -> Array:
     return np.asarray(draws + np.copysign(0.5, draws))
 
 
+@np.errstate(over="ignore")
 def guess_states(problem: Problem, guess: Solution) -> Array:
     """Each row's state, read from an approximate solution, such that the basis is regular."""
     box, unit = problem.rounded_box(guess.level), problem.unit
