@@ -20,11 +20,13 @@ import numpy as np
 import pandas
 import psutil
 from jobs import JOBS
+from matplotlib.figure import Figure
 from optimum import suboptimality
 from problems import classes, responses
 
 import marginlab as ml
 from marginlab.data.tabulation import Table
+from marginlab.figures import save, style
 
 ENOUGH = 3.0  # seconds of repeats, of which the quickest counts
 COLUMNS = ("job", "size", "who", "seconds", "× ours", "peak MB", "suboptimality")
@@ -96,7 +98,7 @@ def other_timings(folder):
     examples = Path(__file__).resolve().parent.parent / "examples"
     for line in COMMANDS:
         words = [word.format(examples=examples) for word in line.split()]
-        yield "marginlab " + " ".join(line.split()[:2]), command("-m", "marginlab", *words)
+        yield "marginlab " + line.replace("{examples}/", ""), command("-m", "marginlab", *words)
     file = f"{folder}/classes.csv"
     np.savetxt(file, np.column_stack(classes(100_000, 20)), delimiter=",", fmt="%.6g")
     yield "load, a CSV file of 100,000×21", quickest(partial(ml.load, file))
@@ -111,29 +113,25 @@ def other_timings(folder):
         yield f"prove {name}", quickest(partial(ml.prove, fit))
 
 
+@style.styled
 def draw_scaling(rows, path):
-    from matplotlib.figure import Figure
-
-    from marginlab.figures import save, style
-
-    with style.styled:
-        figure = Figure((9, 3.6), layout="constrained")
-        for ax, column, title in zip(
-            figure.subplots(1, 2), (3, 5), ("seconds", "peak MB"), strict=True
-        ):
-            for index, form in enumerate(("penalised", "huber")):
-                mine = [row for row in rows if row[0].removeprefix(f"{form}-").isdigit()]
-                sizes, values = (
-                    [JOBS[row[0]].shape[0] for row in mine],
-                    [row[column] for row in mine],
-                )
-                ax.loglog(sizes, values, marker="o^"[index], label=form, **style.line_style(index))
-            guide = (1.6e-4, "the data") if column == 5 else (values[-1] / sizes[-1], "linear in n")
-            ax.loglog(sizes, [guide[0] * n for n in sizes], color=style.FAINT, label=guide[1])
-            ax.set(xlabel="rows, with 20 features", ylabel=title)
-            style.log_ticks(ax.xaxis)
-            style.log_ticks(ax.yaxis)
-            ax.legend()
+    figure = Figure((9, 3.6), layout="constrained")
+    for ax, column, title in zip(
+        figure.subplots(1, 2), (3, 5), ("seconds", "peak MB"), strict=True
+    ):
+        for index, form in enumerate(("penalised", "huber")):
+            mine = [row for row in rows if row[0].removeprefix(f"{form}-").isdigit()]
+            sizes, values = (
+                [JOBS[row[0]].shape[0] for row in mine],
+                [row[column] for row in mine],
+            )
+            ax.loglog(sizes, values, marker="o^"[index], label=form, **style.line_style(index))
+        guide = (1.6e-4, "the data") if column == 5 else (values[-1] / sizes[-1], "linear in n")
+        ax.loglog(sizes, [guide[0] * n for n in sizes], color=style.FAINT, label=guide[1])
+        ax.set(xlabel="rows, with 20 features", ylabel=title)
+        style.log_ticks(ax.xaxis)
+        style.log_ticks(ax.yaxis)
+        ax.legend()
     save(figure, path, small=True)
 
 

@@ -65,7 +65,7 @@ class Basis:
         pull, total = space.pull(u.copy()), u.sum(axis=0)
         coef, intercept, u[free] = system.solve(pull, total, target[free])
         if is_exact(u):
-            fitted = space.apply(coef) + intercept
+            fitted = self._exact_values(target, u, coef, intercept)
             noises = tuple(np.zeros(a.shape, dtype=int) for a in (coef, u, u))
         else:
             for _ in range(3):
@@ -83,9 +83,20 @@ class Basis:
             values, terms = space.measure(coef)
             fitted = values + intercept
             noises = self._noise(coef, u, terms + np.abs(intercept), target, change)
-        excess = target - fitted - self.curvature[:, None] * u if system.smooth else target - fitted
-        excess[free] = zeros((), u)
+        excess, rest = zeros(u.shape, u), self.states != FREE
+        excess[rest] = target[rest] - fitted[rest]
+        if system.smooth:
+            excess[rest] -= self.curvature[rest, None] * u[rest]
         return Point(coef, intercept, u, fitted, excess, *noises)
+
+    def _exact_values(self, target: Array, u: Array, coef: Array, intercept: Array) -> Array:
+        """Long fractions are dear, and on the free rows the equations already give f."""
+        space, fitted, free = self.problem.space, target.copy(), self.free
+        if not isinstance(space, Features):
+            return np.asarray(space.apply(coef) + intercept)
+        fitted[free] -= self.system.curvature * u[free]
+        fitted[self.states != FREE] = space.take(self.states != FREE).apply(coef) + intercept
+        return fitted
 
     def _noise(
         self, coef: Array, u: Array, terms: Array, target: Array, change: tuple[Array, Array, Array]
