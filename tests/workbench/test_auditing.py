@@ -46,6 +46,7 @@ MODELS = [
     LinearSVR(epsilon=0.2, intercept_scaling=0.5, **LIBLINEAR),
     LogisticRegression(C=2, class_weight="balanced", **TIGHT),
     LogisticRegression(solver="liblinear", intercept_scaling=2, **LIBLINEAR),
+    LogisticRegression(solver="liblinear", **LIBLINEAR),
     HuberRegressor(epsilon=1.5, alpha=2, **TIGHT),
     HuberRegressor(fit_intercept=False, **TIGHT),
 ]

@@ -146,6 +146,7 @@ def _linear(model: Any, data: Dataset, form: str, liblinear: bool, **parameters:
         )
         data = _weighted(data, by_class)
     constant = model.intercept_scaling if liblinear else None
+    constant = 1.0 if constant == "deprecated" else constant
     beta, intercept = dense(model.coef_).ravel(), dense(model.intercept_).item()
     claim = Claim(type(model).__name__, form, data, parameters, intercept, beta)
     return replace(claim, constant=constant if model.fit_intercept else 0.0)
@@ -174,11 +175,14 @@ def _linear_svr(model: LinearSVR, data: Dataset) -> Claim:
 
 def _logistic(model: LogisticRegression, data: Dataset) -> Claim:
     penalty = getattr(model, "penalty", "deprecated")  # if it is set, it overrules l1_ratio
-    if penalty is None or np.inf == model.C:
+    C = getattr(model, "C", "deprecated")
+    if C == "deprecated":  # from scikit-learn 1.10, alpha = 1/C takes its place
+        C = 1 / model.alpha if model.alpha else np.inf
+    if penalty is None or np.inf == C:
         raise _unsupported(model, "no penalty", "a finite C")
     if penalty == "l1" or (penalty != "l2" and model.l1_ratio):
         raise _unsupported(model, "an L1 penalty", "l1_ratio=0")
-    return _linear(model, data, "logistic", liblinear=model.solver == "liblinear", C=model.C)
+    return _linear(model, data, "logistic", liblinear=model.solver == "liblinear", C=C)
 
 
 def _huber(model: HuberRegressor, data: Dataset) -> Claim:
