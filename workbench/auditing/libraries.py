@@ -175,7 +175,7 @@ def _linear_svr(model: LinearSVR, data: Dataset) -> Claim:
 
 def _logistic(model: LogisticRegression, data: Dataset) -> Claim:
     penalty = getattr(model, "penalty", "deprecated")  # if it is set, it overrules l1_ratio
-    C = getattr(model, "C", "deprecated")
+    C: Any = getattr(model, "C", "deprecated")
     if C == "deprecated":  # from scikit-learn 1.10, alpha = 1/C takes its place
         C = 1 / model.alpha if model.alpha else np.inf
     if penalty is None or np.inf == C:
