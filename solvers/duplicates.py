@@ -28,7 +28,7 @@ def without_repeats(
     keys = (space.H[::stride] * mixture).sum(axis=1) + problem.y[::stride]
     if len(np.unique(keys)) > 0.95 * len(keys):
         return solve(problem)
-    rows = np.column_stack([space.H, problem.y]) + 0.0
+    rows = np.add(np.column_stack([space.H, problem.y]), 0.0, order="C")  # −0 becomes 0
     as_bytes = rows.view(f"V{rows[0].nbytes}")[:, 0]
     _, first, copy_of = np.unique(as_bytes, return_index=True, return_inverse=True)
     w = np.bincount(copy_of, problem.w)

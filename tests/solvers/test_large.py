@@ -157,3 +157,12 @@ def test_a_job_too_large_for_memory_is_refused_with_the_estimate(monkeypatch):
     )
     with pytest.raises(ml.InputError, match=r"about [\d.,]+ GB.*native"):
         ml.solve("dual", *blobs(0, 20_000, 2), kernel="rbf", screen=False)
+
+
+def test_repeated_rows_with_dependent_columns():
+    random = np.random.default_rng(0)
+    group = random.integers(0, 4, 3000)
+    X, y = np.eye(4)[group], group + random.integers(-2, 3, 3000)  # every level has a dummy
+    fit = ml.solve("least-squares", X, y)
+    assert fit.certified
+    assert fit.predict(np.eye(4)) == pytest.approx([y[group == k].mean() for k in range(4)])
