@@ -84,9 +84,7 @@ class Tiles:
             left = self.left[rows]
             space = np.empty(len(left) * len(parts[0]), dtype=kind)
             for right, weights in blocks:
-                tile = self.tile(
-                    left, right, space[: len(left) * len(right)].reshape(len(left), -1)
-                )
+                tile = Tiles(left, right, self.tile).computed_in(space)
                 for total, vector in zip(result, weights, strict=True):  # beats one thin product
                     total[rows] += np.dot(tile, vector)
 

@@ -30,8 +30,7 @@ STIFF, VERY_STIFF = 5, 2e4
 
 def native(problem: Problem) -> Solution:
     """An approximate optimum, at about the right level if the model has to find its own."""
-    polish = _at_root if problem.model.level_is_unknown else refined
-    return without_repeats(problem, _solve, polish)
+    return without_repeats(problem, _solve, _at_root if problem.model.level_is_unknown else refined)
 
 
 def _solve(problem: Problem) -> Solution:

@@ -20,7 +20,7 @@ def polish_exactly(problem: Problem, start: Answer) -> Answer | None:
     because it leaves all judging to the checker."""
     model, guess = problem.model, start.solution.rounded()
     # A hard margin's C has to be moved clear of every α, which only the full search does.
-    if start.verdict != Verdict.OPTIMAL or getattr(model, "budget", None) == 0:
+    if start.verdict != Verdict.OPTIMAL or model.forbids_slack:
         return None
     columns = None if start.full_rank else independent_columns(problem)
     level, theta = rational(guess.level if model.level_is_unknown else model.level), 0
